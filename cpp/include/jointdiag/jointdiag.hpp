@@ -1,0 +1,3 @@
+#pragma once
+
+#include "jointdiag/linalg/decompositions.hpp"

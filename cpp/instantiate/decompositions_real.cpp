@@ -1,0 +1,5 @@
+#include "instantiate/linalg.hpp"
+
+namespace jointdiag {
+JOINTDIAG_DECOMPOSITIONS(, double)
+}  // namespace jointdiag

@@ -1,0 +1,33 @@
+"""Joint diagonalization of matrices and tensors, source separation and CP decomposition."""
+
+from importlib import import_module
+from types import ModuleType
+from typing import TYPE_CHECKING
+
+from ._checks import ConvergenceWarning, IdentifiabilityWarning
+from ._control import IterationState
+from ._core import instruction_set
+
+if TYPE_CHECKING:
+    from . import autoregressive, metrics, plot, simulate, targets
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "ConvergenceWarning",
+    "IdentifiabilityWarning",
+    "IterationState",
+    "autoregressive",
+    "instruction_set",
+    "metrics",
+    "plot",
+    "simulate",
+    "targets",
+]
+
+
+def __getattr__(name: str) -> ModuleType:
+    # The public modules load on first use, which keeps the import short.
+    if name in __all__:
+        return import_module(f"{__name__}.{name}")
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,0 +1,3 @@
+built: str
+
+def can_run(module: str) -> bool: ...

@@ -1,0 +1,1 @@
+"""Result objects, a file per solver."""

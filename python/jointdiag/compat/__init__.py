@@ -1,0 +1,1 @@
+"""Drop-in replacements for functions of other libraries, a module per library."""

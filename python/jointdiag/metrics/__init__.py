@@ -1,0 +1,13 @@
+"""Measures of how good a diagonalization, a separation or a CP model is."""
+
+from ._assignment import best_assignment
+from ._indices import amari_distance, match, off_diagonal_ratio, performance_index, sir
+
+__all__ = [
+    "amari_distance",
+    "best_assignment",
+    "match",
+    "off_diagonal_ratio",
+    "performance_index",
+    "sir",
+]

@@ -1,0 +1,8 @@
+list(GET JOINTDIAG_MODULES 0 module)
+file(GLOB test_sources CONFIGURE_DEPENDS test_*.cpp)
+foreach(source IN LISTS test_sources)
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE solvers_${module})
+  add_test(NAME ${name} COMMAND ${name})
+endforeach()

@@ -1,0 +1,1 @@
+"""Plain NumPy formulas that the compiled updates are compared with."""
