@@ -1,0 +1,109 @@
+#pragma once
+
+#include <algorithm>
+#include <functional>
+#include <numeric>
+#include <vector>
+
+#include "jointdiag/core/simd.hpp"
+
+namespace jointdiag {
+
+using Shape = std::vector<Index>;
+
+/// The product of the lengths of the modes from `first` up to, but without, `end`.
+inline Index count_entries(const Shape& shape, Index first, Index end) {
+  return std::accumulate(shape.begin() + first, shape.begin() + end, Index{1}, std::multiplies<>());
+}
+
+inline Index order_of(const Shape& shape) { return static_cast<Index>(shape.size()); }
+
+inline Index count_entries(const Shape& shape) { return count_entries(shape, 0, order_of(shape)); }
+
+/// Someone else's dense tensor, in C order: the last index runs fastest.
+template <class Scalar>
+struct TensorView {
+  const Scalar* data = nullptr;
+  Shape shape;
+
+  Index order() const { return order_of(shape); }
+  Index size() const { return count_entries(shape); }
+  Eigen::Map<const Vector<Scalar>> entries() const { return {data, size()}; }
+};
+
+/// A dense tensor in C order that owns its entries.
+template <class Scalar>
+struct Tensor {
+  Shape shape;
+  Vector<Scalar> entries;
+
+  Tensor() = default;
+  /// The entries are left undefined.
+  explicit Tensor(const Shape& lengths) : shape(lengths), entries(count_entries(lengths)) {}
+  explicit Tensor(const TensorView<Scalar>& source)
+      : shape(source.shape), entries(source.entries()) {}
+
+  TensorView<Scalar> view() const { return {entries.data(), shape}; }
+};
+
+/// Re <a, b> of contiguous numbers, summed in blocks to keep its last digits.
+template <class Scalar>
+double real_dot(const Scalar* a, const Scalar* b, Index size) {
+  using P = Pack<Real<Scalar>>;
+  constexpr int n_sums = 4;
+  constexpr Index step = n_sums * P::width;
+  const auto* left = reinterpret_cast<const Real<Scalar>*>(a);
+  const auto* right = reinterpret_cast<const Real<Scalar>*>(b);
+  const Index count = size * n_parts<Scalar>;
+  double total = 0;
+  Index i = 0;
+  while (i + step <= count) {
+    P sums[n_sums] = {P::zero(), P::zero(), P::zero(), P::zero()};
+    for (const Index end = std::min(count, i + 256 * step); i + step <= end; i += step) {
+      unroll<n_sums>([&](int k) {
+        const Index at = i + k * P::width;
+        sums[k] = multiply_add(P::load(left + at), P::load(right + at), sums[k]);
+      });
+    }
+    total += (sums[0] + sums[1] + sums[2] + sums[3]).sum();
+  }
+  for (; i < count; ++i) total += left[i] * right[i];
+  return total;
+}
+
+template <class Scalar>
+double real_dot(const Matrix<Scalar>& a, const Matrix<Scalar>& b) {
+  return real_dot(a.data(), b.data(), a.size());
+}
+
+/// The squared norm.
+template <class Scalar>
+double energy_of(const TensorView<Scalar>& tensor) {
+  return real_dot(tensor.data, tensor.data, tensor.size());
+}
+
+/// A copy whose mode i is the source's mode `modes[i]`.
+template <class Scalar>
+Tensor<Scalar> permute_modes(const TensorView<Scalar>& source, const std::vector<Index>& modes) {
+  Shape shape;
+  std::vector<Index> strides;
+  for (const Index mode : modes) {
+    shape.push_back(source.shape[mode]);
+    strides.push_back(count_entries(source.shape, mode + 1, source.order()));
+  }
+  Tensor<Scalar> permuted(shape);
+  std::vector<Index> position(shape.size(), 0);
+  Index offset = 0;
+  for (Scalar& entry : permuted.entries) {
+    entry = source.data[offset];
+    for (Index mode = source.order() - 1; mode >= 0; --mode) {
+      offset += strides[mode];
+      if (++position[mode] < shape[mode]) break;
+      offset -= shape[mode] * strides[mode];
+      position[mode] = 0;
+    }
+  }
+  return permuted;
+}
+
+}  // namespace jointdiag
