@@ -1,3 +1,4 @@
 #pragma once
 
 #include "jointdiag/linalg/decompositions.hpp"
+#include "jointdiag/two_sided/solve.hpp"
