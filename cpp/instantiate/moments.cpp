@@ -1,0 +1,5 @@
+#include "instantiate/moments.hpp"
+
+namespace jointdiag::separation {
+JOINTDIAG_ALL_MOMENTS()
+}  // namespace jointdiag::separation

@@ -1,0 +1,15 @@
+"""The table of routes. Each is a module of this package with ``solve(problem) -> Estimate``."""
+
+from importlib import import_module
+
+from ._problem import Estimate, Problem
+
+ROUTES = {
+    "auto": "_auto",
+}
+
+
+def solve(problem: Problem) -> Estimate:
+    """Run the route of the problem's method, which is imported on first use."""
+    estimate: Estimate = import_module(f"{__package__}.{ROUTES[problem.method]}").solve(problem)
+    return estimate

@@ -1,0 +1,105 @@
+"""The public function: checks, the subspace, a route, and the result."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .._checks import Array, check_array, check_choice, is_single
+from .._control import Callback, Control, warn_unless_converged
+from .._results.separation import Separation
+from .._signals import Signals, as_signals
+from .._subspace import Subspace, find_subspace
+from .._subspace.search import leading_phases
+from . import _routes
+from ._problem import Problem
+
+
+def separate(
+    signals: ArrayLike,
+    n_sources: int | None = None,
+    *,
+    method: str = "auto",
+    output: str = "zero-forcing",
+    cumulant: str = "c22",
+    reduction: str = "whiten",
+    lags: int | ArrayLike | None = None,
+    order: int | ArrayLike | None = None,
+    init: ArrayLike | None = None,
+    tol: float | None = None,
+    max_iter: int | None = None,
+    callback: Callback | None = None,
+    progress: bool = False,
+    n_threads: int | None = None,
+) -> Separation:
+    """Recover independent sources from their linear mixtures."""
+    check_choice(method, "method", _routes.ROUTES)
+    check_choice(output, "output", ("zero-forcing", "mmse"))
+    check_choice(cumulant, "cumulant", ("c22", "c31", "c40"))
+    check_choice(reduction, "reduction", ("whiten", "project"))
+    control = Control(tol, max_iter, callback, progress, n_threads)
+    source = as_signals(signals, n_threads)
+    if init is not None:
+        init = _check_init(init, source, n_sources)
+        n_sources = len(init)
+    subspace = find_subspace(source, n_sources)
+    start = None if init is None else _whitened_start(init, subspace)
+    control.present = partial(_for_sensors, subspace)
+    problem = Problem(
+        source, subspace, method, n_sources, start, control, cumulant, reduction, lags, order
+    )
+    with control:
+        estimate = _routes.solve(problem)
+    warn_unless_converged(estimate.status, estimate.method, len(estimate.history))
+    n = subspace.n_sources
+    rows = estimate.unmixing / np.linalg.norm(estimate.unmixing, axis=1)[:, None]
+    filters, patterns = rows @ subspace.filters[:n], subspace.patterns[:, :n] @ np.linalg.pinv(rows)
+    shown = patterns * (subspace.scale / subspace.scale.max())[:, None]
+    ranking = np.argsort(-np.linalg.norm(shown, axis=0), kind="stable")
+    phases = leading_phases(shown)
+    filters, patterns = (filters * phases[:, None])[ranking], (patterns / phases)[:, ranking]
+    return Separation(
+        converged=estimate.status == "converged",
+        n_iter=len(estimate.history),
+        residual=float(estimate.history[-1]) if len(estimate.history) else 0.0,
+        history=estimate.history,
+        method=estimate.method,
+        unmixing=(filters / subspace.scale).astype(source.dtype),
+        mixing=(patterns * subspace.scale[:, None]).astype(source.dtype),
+        mean=subspace.mean.astype(source.dtype),
+        status="ok",
+        source_status=("ok",) * n,
+        notes=subspace.notes + estimate.notes,
+        _sources=source.transform(
+            filters, subspace.mean, 1 / subspace.scale, single=is_single(source.dtype)
+        ),
+    )
+
+
+def _check_init(init: ArrayLike, signals: Signals, n_sources: Any) -> Array:
+    expected = f"({'n_sources' if n_sources is None else n_sources}, {signals.n_channels})"
+    start = check_array(init, "init", 2, expected)
+    n_rows, n_columns = start.shape
+    if n_columns != signals.n_channels or n_rows > n_columns or n_sources not in (None, n_rows):
+        raise ValueError(f"init must have shape {expected}, found shape {start.shape}")
+    if np.iscomplexobj(start) and not signals.is_complex:
+        raise ValueError("init is complex but signals is real; pass a real unmixing matrix")
+    return start
+
+
+def _whitened_start(init: Array, subspace: Subspace) -> Array:
+    rows = _unit_rows(_unit_rows(init) * (subspace.scale / subspace.scale.max()))
+    start = _unit_rows(rows @ subspace.patterns[:, : subspace.n_sources])
+    if np.linalg.matrix_rank(start) < len(start):
+        raise ValueError("init is singular on these signals; pass independent rows")
+    return np.asarray(start / np.linalg.norm(start, axis=1)[:, None])
+
+
+def _unit_rows(matrix: Array) -> Array:
+    peaks = np.abs(matrix).max(axis=1, keepdims=True)
+    return np.asarray(matrix / np.where(peaks > 0, peaks, 1))
+
+
+def _for_sensors(subspace: Subspace, unmixing: Array) -> Array:
+    return np.asarray(unmixing @ subspace.whitener)
