@@ -12,11 +12,17 @@ template <class Scalar>
 View<const Scalar> to_samples(const StridedArray<Scalar>& array) {
   constexpr auto size = static_cast<py::ssize_t>(sizeof(Scalar));
   require(array.ndim() == 2 && array.shape(0) > 0, "expected samples as (channels, samples)");
-  const auto whole = [&](int axis) { return array.shape(axis) < 2 || array.strides(axis) % size == 0; };
+  const auto whole = [&](int axis) {
+    return array.shape(axis) < 2 || array.strides(axis) % size == 0;
+  };
   require(whole(0) && whole(1) && (array.flags() & py::detail::npy_api::NPY_ARRAY_ALIGNED_) != 0,
           "expected aligned samples");
-  return {array.data(), array.shape(0), array.shape(1), array.strides(0) / size,
-          array.strides(1) / size, false};
+  return {array.data(),
+          array.shape(0),
+          array.shape(1),
+          array.strides(0) / size,
+          array.strides(1) / size,
+          false};
 }
 
 }  // namespace jointdiag::bindings

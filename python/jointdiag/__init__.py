@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING
 from ._checks import ConvergenceWarning, IdentifiabilityWarning
 from ._control import IterationState
 from ._core import instruction_set
+from ._results.separation import Separation
+from ._separation import separate
 
 if TYPE_CHECKING:
     from . import autoregressive, metrics, plot, simulate, targets
@@ -17,10 +19,12 @@ __all__ = [
     "ConvergenceWarning",
     "IdentifiabilityWarning",
     "IterationState",
+    "Separation",
     "autoregressive",
     "instruction_set",
     "metrics",
     "plot",
+    "separate",
     "simulate",
     "targets",
 ]

@@ -1,1 +1,2 @@
 # The extension module, with a stub per submodule. Import it as `jointdiag._core.native`.
+from . import moments as moments

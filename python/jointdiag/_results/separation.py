@@ -69,7 +69,11 @@ class Separation(Result):
         chosen = self._positions(indices)
         source = self._checked(signals)
         parts = self._apply(source, self.unmixing[chosen])
-        restored = parts.transform(self.mixing[:, chosen], single=is_single(parts.dtype)) if chosen else None
+        restored = (
+            parts.transform(self.mixing[:, chosen], single=is_single(parts.dtype))
+            if chosen
+            else None
+        )
         return source.array() - (0 if restored is None else restored.array())
 
     def _positions(self, indices: ArrayLike) -> list[int]:

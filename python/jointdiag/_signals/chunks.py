@@ -6,7 +6,6 @@ from typing import Any
 import dask
 import dask.array as da
 
-from .._checks import Array
 from .blocks import Pass, add
 
 _FAN_IN = 8

@@ -12,7 +12,9 @@ _GOLDEN_RATIO = (1 + 5**0.5) / 2
 def excerpt(signals: Signals, size: int) -> Array:
     """Return about `size` samples, in short runs from all over the signals, or all of them."""
     if signals.n_samples <= 1.5 * size:
-        whole: Array = signals.array() if signals.in_memory else signals.take(np.arange(signals.n_samples))
+        whole: Array = (
+            signals.array() if signals.in_memory else signals.take(np.arange(signals.n_samples))
+        )
         return whole
     runs = np.arange(size // RUN_LENGTH)
     spacing = signals.n_samples / len(runs)

@@ -46,7 +46,9 @@ def occupied_directions(signals: Signals, n_wanted: int | None, keep: Keep | Non
         roots = np.sqrt(powers[real])
         filters, patterns = filters[real] / roots[:, None], patterns[:, real] * roots
     units = alive * scale / scale[alive].max()
-    return Subspace(about.mean, scale, filters, patterns, units, len(filters), about.n_samples, keep)
+    return Subspace(
+        about.mean, scale, filters, patterns, units, len(filters), about.n_samples, keep
+    )
 
 
 def _rounding_power(

@@ -18,7 +18,7 @@ _COMPARABLE_UNITS = 30  # Channels whose deviations differ more are taken to hav
 def find_subspace(
     signals: Signals, n_sources: int | None = None, keep: Keep | None = None
 ) -> Subspace:
-    """Return the `n_sources` principal directions; by default all but rounding and a noise floor."""
+    """Return `n_sources` principal directions; by default all but rounding and a noise floor."""
     if n_sources is not None:
         n_sources = check_count(n_sources, "n_sources", high=signals.n_channels)
     subspace, powers = _principal(occupied_directions(signals, n_sources, keep))
@@ -68,5 +68,7 @@ def _count_above_floor(signals: Signals, subspace: Subspace, powers: Array) -> i
     samples = excerpt(signals, max(4096, 64 * rank))
     if subspace.keep is not None:
         samples = samples[:, subspace.keep(samples)]
-    floor = subspace.filters[count:] @ ((samples - subspace.mean[:, None]) / subspace.scale[:, None])
+    floor = subspace.filters[count:] @ (
+        (samples - subspace.mean[:, None]) / subspace.scale[:, None]
+    )
     return count if is_white_gaussian(floor) else rank

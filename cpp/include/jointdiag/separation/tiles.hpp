@@ -156,7 +156,8 @@ class Stripes {
   template <class Body>
   Matrix<double> sum(int n_threads, const Body& body) const {
     std::vector<Matrix<double>> sums(n_stripes_);
-    parallel_for(n_stripes_, n_threads, [&](Index k, int) { sums[k] = body(edge(k), edge(k + 1)); });
+    parallel_for(n_stripes_, n_threads,
+                 [&](Index k, int) { sums[k] = body(edge(k), edge(k + 1)); });
     for (Index k = 1; k < n_stripes_; ++k) sums[0] += sums[k];
     return std::move(sums[0]);
   }
