@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING
 from ._checks import ConvergenceWarning, IdentifiabilityWarning
 from ._control import IterationState
 from ._core import instruction_set
+from ._cp import cpd
+from ._results.cp import CPDecomposition
 from ._results.separation import Separation
 from ._separation import separate
 
@@ -16,11 +18,13 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 __all__ = [
+    "CPDecomposition",
     "ConvergenceWarning",
     "IdentifiabilityWarning",
     "IterationState",
     "Separation",
     "autoregressive",
+    "cpd",
     "instruction_set",
     "metrics",
     "plot",

@@ -2,3 +2,4 @@
 
 #include "jointdiag/linalg/decompositions.hpp"
 #include "jointdiag/two_sided/solve.hpp"
+#include "jointdiag/cpd/decompose.hpp"

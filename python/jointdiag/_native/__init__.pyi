@@ -1,2 +1,3 @@
 # The extension module, with a stub per submodule. Import it as `jointdiag._core.native`.
+from . import cpd as cpd
 from . import moments as moments

@@ -71,9 +71,19 @@ double real_dot(const Scalar* a, const Scalar* b, Index size) {
   return total;
 }
 
+/// target += gain source, for contiguous numbers.
 template <class Scalar>
-double real_dot(const Matrix<Scalar>& a, const Matrix<Scalar>& b) {
-  return real_dot(a.data(), b.data(), a.size());
+void add_scaled(Scalar* target, const Scalar* source, double gain, Index size) {
+  using Parts = Vector<Real<Scalar>>;
+  const Index count = size * n_parts<Scalar>;
+  Eigen::Map<Parts>(reinterpret_cast<Real<Scalar>*>(target), count) +=
+      static_cast<Real<Scalar>>(gain) *
+      Eigen::Map<const Parts>(reinterpret_cast<const Real<Scalar>*>(source), count);
+}
+
+template <class Scalar>
+void add_scaled(Matrix<Scalar>& target, const Matrix<Scalar>& source, double gain) {
+  add_scaled(target.data(), source.data(), gain, target.size());
 }
 
 /// The squared norm.

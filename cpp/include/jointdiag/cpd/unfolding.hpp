@@ -46,8 +46,8 @@ class Unfolding {
   Index per_slab_;
 };
 
-/// The sum of what `add(task, sum)` adds over all tasks. Each thread takes a fixed share of them,
-/// so that a call repeats to the last bit.
+/// The sum of what `add(task, sum, share)` adds over all tasks. Each thread takes a fixed share of
+/// them, so that a call repeats to the last bit.
 template <class Scalar, class Add>
 Matrix<Scalar> parallel_sum(Index n_tasks, int n_threads, Index rows, Index cols, const Add& add) {
   const Index n_shares = std::clamp<Index>(n_tasks, 1, n_threads);
@@ -57,7 +57,7 @@ Matrix<Scalar> parallel_sum(Index n_tasks, int n_threads, Index rows, Index cols
     const Index end = (share + 1) * n_tasks / n_shares;
     for (Index task = share * n_tasks / n_shares; task < end; ++task) {
       if (task % 16 == 15) check_interrupt();
-      add(task, sums[share]);
+      add(task, sums[share], share);
     }
   });
   for (Index share = 1; share < n_shares; ++share) sums[0] += sums[share];
@@ -78,7 +78,7 @@ Matrix<Scalar> mode_gram(const TensorView<Scalar>& tensor, Index mode, int n_thr
   const Index length = tensor.shape[mode];
   Matrix<Scalar> sum =
       parallel_sum<Scalar>(fibres.n_panels(), threads_for_pass(tensor, length / 2, n_threads),
-                           length, length, [&](Index index, Matrix<Scalar>& partial) {
+                           length, length, [&](Index index, Matrix<Scalar>& partial, Index) {
                              const auto panel = fibres.panel(index);
                              multiply_lower(panel, panel.adjoint(), partial, Update::add);
                            });
@@ -109,7 +109,7 @@ Matrix<Scalar> mode_correlation(const TensorView<Scalar>& a, const TensorView<Sc
   const Unfolding<const Scalar> right(b.data, b.shape, mode);
   return parallel_sum<Scalar>(
       left.n_panels(), threads_for_pass(a, b.shape[mode], n_threads), a.shape[mode], b.shape[mode],
-      [&](Index index, Matrix<Scalar>& partial) {
+      [&](Index index, Matrix<Scalar>& partial, Index) {
         multiply(left.panel(index), right.panel(index).adjoint(), partial, Update::add);
       });
 }

@@ -1,0 +1,170 @@
+#pragma once
+
+#include "jointdiag/cpd/constraints.hpp"
+#include "jointdiag/cpd/contraction.hpp"
+#include "jointdiag/cpd/entrywise.hpp"
+#include "jointdiag/cpd/gramians.hpp"
+#include "jointdiag/cpd/observations.hpp"
+
+namespace jointdiag::cp {
+
+/// The squared distance from a model to the observed entries, and what every method needs of it.
+/// Missing entries are filled in from the model. The distance to the filled tensor then has the
+/// right value and gradient at that model and is too large elsewhere, so lowering it is safe.
+template <class Scalar>
+class Misfit {
+ public:
+  Misfit(Observations<Scalar>& data, Index rank, Constraints constraints, int n_threads)
+      : data_(data),
+        constraints_(std::move(constraints)),
+        contraction_(data.tensor(), rank, n_threads),
+        sums_(Factors<Scalar>(data.tensor().shape, rank).entries) {}
+
+  Observations<Scalar>& data() const { return data_; }
+  const Constraints& constraints() const { return constraints_; }
+  Contraction<Scalar>& contraction() { return contraction_; }
+
+  /// Evaluates `factors`. The other functions must be given the factors last evaluated.
+  double value(const Factors<Scalar>& factors) {
+    gramians_.update(factors);
+    return value_from_gramians(factors);
+  }
+
+  /// Evaluates `factors` after solving for each of their first `n_modes` modes in turn. It may be
+  /// given any factors.
+  double sweep(Factors<Scalar>& factors, Index n_modes) {
+    gramians_.update(factors);
+    if (data_.observed() != nullptr) fill_in(factors);
+    for (Index mode = 0; mode < n_modes; ++mode) solve_mode(factors, mode);
+    return value_from_gramians(factors);
+  }
+
+  /// Replaces one factor by the best one for the others; within bounds, by a better one.
+  void solve_mode(Factors<Scalar>& factors, Index mode) {
+    if (constraints_.fixed[mode]) return;
+    mode_descent(factors, mode, sums_);
+    if (constraints_.nonnegative) {
+      descend_within_bounds(factors, mode);
+    } else {
+      invert_semidefinite(normal_);
+      transform_mode(factors, mode, normal_, sums_, factors.entries, Update::add);
+    }
+    gramians_.update(factors, mode);
+  }
+
+  /// Minus half the gradient.
+  void descent(const Factors<Scalar>& factors, Matrix<Scalar>& result) {
+    result.setZero(factors.height(), factors.entries.cols());
+    for (Index mode = 0; mode < factors.order(); ++mode) {
+      if (!constraints_.fixed[mode]) mode_descent(factors, mode, result);
+    }
+  }
+
+  const Gramians<Scalar>& gramians() const { return gramians_; }
+
+  /// Changes of the last value below this are rounding errors.
+  double resolution() const { return resolution_; }
+
+  /// The norm of the weights over that of the model: large if components cancel each other.
+  double cancellation() const {
+    return energies_.model > 0 ? std::sqrt(energies_.components / energies_.model) : 1;
+  }
+
+  /// Whether nothing but rounding errors is left of a value.
+  bool is_exact(double value) const { return value <= abs2(exact_level) * data_.energy(); }
+
+ private:
+  static constexpr double unit_roundoff = epsilon<Scalar>;
+  static constexpr double exact_level = 64 * unit_roundoff;
+
+  double value_from_gramians(const Factors<Scalar>& factors) {
+    energies_ = gramians_.energies();
+    const double magnitude = std::max(data_.energy(), energies_.components);
+    // The short formula subtracts terms of this magnitude, so it serves only while digits are left.
+    const double reliable = 64 * std::sqrt(unit_roundoff) * magnitude;
+    const bool complete = data_.observed() == nullptr;
+    if (complete && !(last_value_ < reliable)) {
+      last_value_ = data_.energy() - 2 * inner_product(factors) + energies_.model;
+      resolution_ = 8 * unit_roundoff * magnitude;
+      if (last_value_ >= reliable) return last_value_;
+    }
+    last_value_ = complete ? distance(factors) : fill_in(factors);
+    resolution_ =
+        4 * unit_roundoff * (std::sqrt(last_value_ * magnitude) + 16 * unit_roundoff * magnitude);
+    return last_value_;
+  }
+
+  double inner_product(const Factors<Scalar>& factors) {
+    const Index mode = contraction_.cheapest_mode(factors);
+    contraction_.contract(factors, mode, sums_);
+    const auto part = factors.part(factors.entries, mode);
+    return real_dot(part.data, factors.part(sums_, mode).data, part.rows * part.cols);
+  }
+
+  double distance(const Factors<Scalar>& factors) {
+    const Scalar* const entries = data_.tensor().data;
+    return distance_by_entries(contraction_.halves(), factors,
+                               [&](Scalar* model, Index offset, Index size) {
+                                 add_scaled(model, entries + offset, -1, size);
+                               });
+  }
+
+  double fill_in(const Factors<Scalar>& factors) {
+    contraction_.forget();
+    return distance_by_entries(contraction_.halves(), factors,
+                               [&](Scalar* EIGEN_RESTRICT model, Index offset, Index size) {
+                                 const std::uint8_t* EIGEN_RESTRICT seen =
+                                     data_.observed() + offset;
+                                 Scalar* EIGEN_RESTRICT entries = data_.guesses() + offset;
+                                 for (Index i = 0; i < size; ++i) {
+                                   const auto kept = static_cast<Real<Scalar>>(seen[i]);
+                                   entries[i] = kept * entries[i] + (1 - kept) * model[i];
+                                   model[i] -= entries[i];
+                                 }
+                               });
+  }
+
+  /// Also leaves the mode's normal matrix in `normal_`.
+  void mode_descent(const Factors<Scalar>& factors, Index mode, Matrix<Scalar>& result) {
+    contraction_.contract(factors, mode, result);
+    gramians_.product(normal_, mode);
+    transform_mode(factors, mode, normal_, factors.entries, result, Update::subtract);
+  }
+
+  /// Coordinate descent on the mode's normal equations, whose residual is in `sums_`.
+  void descend_within_bounds([[maybe_unused]] Factors<Scalar>& factors,
+                             [[maybe_unused]] Index mode) {
+    if constexpr (!is_complex<Scalar>) {
+      using P = Pack<Scalar>;
+      const auto rows = factors.part(factors.entries, mode);
+      const auto residuals = factors.part(sums_, mode);
+      for (Index turn = 0; turn < 3 * factors.rank(); ++turn) {
+        const Index r = turn % factors.rank();
+        if (!std::isnormal(normal_(r, r))) continue;
+        const Scalar reciprocal = 1 / normal_(r, r);
+        const Scalar* const column = &normal_(0, r);
+        for (Index i = 0; i < rows.cols; ++i) {
+          const Scalar change = std::max(residuals(r, i) * reciprocal, -rows(r, i));
+          rows(r, i) += change;
+          Scalar* const residual = &residuals(0, i);
+          for (Index p = 0; p < rows.rows; p += P::width) {
+            (P::load(residual + p) - P::all(change) * P::load(column + p)).store(residual + p);
+          }
+        }
+        if (rows.cols * rows.rows > 100000) check_interrupt();
+      }
+    }
+  }
+
+  Observations<Scalar>& data_;
+  Constraints constraints_;
+  Contraction<Scalar> contraction_;
+  Gramians<Scalar> gramians_;
+  typename Gramians<Scalar>::Energies energies_;
+  Matrix<Scalar> sums_;
+  Matrix<Scalar> normal_;
+  double last_value_ = std::numeric_limits<double>::infinity();
+  double resolution_ = 0;
+};
+
+}  // namespace jointdiag::cp

@@ -1,0 +1,5 @@
+#include "instantiate/cpd.hpp"
+
+namespace jointdiag {
+JOINTDIAG_CPD(, std::complex<double>)
+}  // namespace jointdiag

@@ -1,0 +1,5 @@
+"""CP decomposition."""
+
+from ._cpd import cpd
+
+__all__ = ["cpd"]
