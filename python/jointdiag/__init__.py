@@ -8,7 +8,9 @@ from ._checks import ConvergenceWarning, IdentifiabilityWarning
 from ._control import IterationState
 from ._core import instruction_set
 from ._cp import cpd
+from ._matrices import diagonalize, diagonalize_batch
 from ._results.cp import CPDecomposition
+from ._results.matrices import Diagonalization
 from ._results.separation import Separation
 from ._separation import separate
 
@@ -20,11 +22,14 @@ __version__ = "0.1.0"
 __all__ = [
     "CPDecomposition",
     "ConvergenceWarning",
+    "Diagonalization",
     "IdentifiabilityWarning",
     "IterationState",
     "Separation",
     "autoregressive",
     "cpd",
+    "diagonalize",
+    "diagonalize_batch",
     "instruction_set",
     "metrics",
     "plot",

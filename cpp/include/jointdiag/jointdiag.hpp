@@ -1,5 +1,5 @@
 #pragma once
 
-#include "jointdiag/linalg/decompositions.hpp"
+#include "jointdiag/matrix/diagonalize.hpp"
 #include "jointdiag/two_sided/solve.hpp"
 #include "jointdiag/cpd/decompose.hpp"

@@ -20,6 +20,7 @@ template <class Dense>
 struct ConjugateGradients {
   Dense solution;
   Dense remainder;  ///< The right side less the operator times the solution.
+  int n_steps = 0;
 
   /// `apply(x, y)` and `precondition(x, y)` write into y, which has the shape of x. Ends when the
   /// preconditioned energy of the remainder has shrunk by `reduction`; says whether it did.
@@ -34,7 +35,7 @@ struct ConjugateGradients {
     precondition(remainder, direction_);
     double energy = real_dot(remainder, direction_);
     const double goal = reduction * energy;
-    for (int step = 0; step < max_steps && energy > goal; ++step) {
+    for (n_steps = 0; n_steps < max_steps && energy > goal; ++n_steps) {
       apply(direction_, image_);
       const double curvature = real_dot(direction_, image_);
       if (!(curvature > 0)) break;

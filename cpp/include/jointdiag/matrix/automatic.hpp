@@ -1,0 +1,175 @@
+#pragma once
+
+#include "jointdiag/matrix/definite_route.hpp"
+#include "jointdiag/matrix/noise_model.hpp"
+
+namespace jointdiag::matrix {
+
+/// Gives a fit the moments of the whole set, unless it has them.
+template <class Scalar>
+void measure_all(const MatrixSet<Scalar>& set, Fit<Scalar>& fit) {
+  if (fit.moments.n_measured != set.count)
+    fit.moments = run_pass(set, fit.estimate.rows, set.count);
+}
+
+/// The default solver. It sorts the components out on a few matrices, decides there what kind of
+/// noise the set has, and gives the whole set only the few steps of the criterion that fits it.
+template <class Scalar>
+class AutomaticSolver {
+  using Point = SimultaneousPoint<Scalar>;
+  static constexpr int unlimited = std::numeric_limits<int>::max();
+  static constexpr double roughly = 1;  // Shares of the statistical error.
+  static constexpr double closely = 0.1;
+
+ public:
+  AutomaticSolver(const MatrixSet<Scalar>& set, const double* weights, Refinement wanted,
+                  std::optional<Estimate<Scalar>> init, Search<Scalar>& search)
+      : set_(set), weights_(weights), wanted_(wanted), init_(std::move(init)), search_(search) {}
+
+  Fit<Scalar> solve() {
+    if (auto fit = resume_least_squares()) return std::move(*fit);
+    const auto start = init_ ? init_ : definite_start(set_, random_);
+    const bool likely = wanted_ == Refinement::likelihood ||
+                        (wanted_ == Refinement::automatic && start && all_definite(set_.head(2)));
+    if (likely && start) {
+      if (auto fit = solve_definite(*start)) return std::move(*fit);
+    }
+    return solve_general(start);
+  }
+
+  Refinement refinement() const { return used_; }
+
+ private:
+  bool allows_least_squares() const {
+    return wanted_ == Refinement::automatic || wanted_ == Refinement::least_squares;
+  }
+
+  /// A start at the least-squares solution must not be led away by the other criteria.
+  std::optional<Fit<Scalar>> resume_least_squares() {
+    if (!init_ || !allows_least_squares()) return std::nullopt;
+    Fit<Scalar> fit{*init_, {}, false};
+    measure_all(set_, fit);
+    auto solver = try_least_squares(set_, fit, all_definite(set_.head(2)), false);
+    if (!solver || !solver->propose(closely, search_.tolerance())) return std::nullopt;
+    return finish_least_squares(set_, *solver);
+  }
+
+  /// Empty if some matrix is not definite after all.
+  std::optional<Fit<Scalar>> solve_definite(const Estimate<Scalar>& start) {
+    const auto sample = init_ ? set_ : leading_sample(set_);
+    const bool whole = sample.count == set_.count;
+    auto fit = Likelihood(sample, weights_)
+                   .run(start, whole ? search_.negligible(closely) : 3 * roughly,
+                        whole ? unlimited : 20, search_);
+    if (!fit) return std::nullopt;
+    measure_all(sample, *fit);
+    if (auto solver = try_least_squares(sample, *fit, true, true)) {
+      if (auto refined = finish_least_squares(sample, *solver)) return refined;
+    }
+    if (!whole) {
+      fit = Likelihood(set_, weights_)
+                .run(fit->estimate, search_.negligible(closely), unlimited, search_);
+    }
+    // A singular matrix draws the likelihood into a pit, which takes many steps.
+    if (!fit || (search_.n_iterations() > 20 && !all_definite(set_))) return std::nullopt;
+    used_ = Refinement::likelihood;
+    return fit;
+  }
+
+  Fit<Scalar> solve_general(const std::optional<Estimate<Scalar>>& start) {
+    const Index wanted = std::max<Index>(6, 128 / set_.n);
+    if (!init_ && set_.count >= 3 * wanted) {
+      const Matrix<Scalar> combinations =
+          combine(set_, wanted, set_.count > 2 * set_.n ? 1 : 0, random_);
+      const auto sketch = set_.like(combinations);
+      Point point = first_point(sketch, start);
+      descend(sketch, point, false, search_);
+      if (auto fit = refine_by_least_squares(sketch, point); fit && fit->converged)
+        return std::move(*fit);
+      return solve_whole(Point(set_, std::move(point.fit.estimate)));
+    }
+    return solve_whole(first_point(set_, start));
+  }
+
+  Fit<Scalar> solve_whole(Point point) {
+    if (!init_ && point.largest >= 0.1 && point.quality.level > 1e-2)
+      keep_better(point, principal_point(set_));
+    descend(set_, point, true, search_);
+    if (auto fit = refine_by_least_squares(set_, point)) return std::move(*fit);
+    used_ = Refinement::none;
+    polish(set_, point, search_.negligible(closely / 4), 4, search_);
+    if (point.fit.converged || search_.is_over()) return std::move(point.fit);
+    // The simultaneous step has no stable fixed point on a set far from diagonalizable.
+    return run_sweeps(MatrixMethod::c_cluja, StepRule::quintic, set_, point.fit.estimate.rows,
+                      search_);
+  }
+
+  Point first_point(const MatrixSet<Scalar>& set, const std::optional<Estimate<Scalar>>& start) {
+    if (start) return {set, *start};
+    const Matrix<Scalar> pair = combine(set, 2, 0, random_);
+    auto pencil = pencil_start(set.like(pair));
+    return pencil ? Point(set, std::move(*pencil)) : principal_point(set);
+  }
+
+  Point principal_point(const MatrixSet<Scalar>& set) const {
+    return {set, Estimate<Scalar>::from_rows(principal_rows(set, true))};
+  }
+
+  std::optional<Fit<Scalar>> refine_by_least_squares(const MatrixSet<Scalar>& sample,
+                                                     Point& point) {
+    // An exact set is still converging here, and its residual says nothing about noise.
+    if (point.largest < 0.1) polish(sample, point, roughly, 1, search_);
+    point.fit.converged = false;
+    auto solver = try_least_squares(sample, point.fit, false, true);
+    return solver ? finish_least_squares(sample, *solver) : std::nullopt;
+  }
+
+  /// A least-squares fit under way, if the noise is additive or the caller asked for one.
+  std::optional<LeastSquares<Scalar>> try_least_squares(const MatrixSet<Scalar>& sample,
+                                                        const Fit<Scalar>& fit, bool definite,
+                                                        bool may_move) {
+    if (!allows_least_squares() || search_.is_over()) return std::nullopt;
+    const Quality quality(fit);
+    merit_limit_ = quality.merit + 12;
+    if (wanted_ == Refinement::least_squares) return LeastSquares(sample, fit.estimate.mixing);
+    if (sample.count <= 2 || quality.level <= Search<Scalar>::default_tolerance)
+      return std::nullopt;
+    const bool decided = static_cast<double>(sample.count - 2) * sample.n_pairs() < 40;
+    if (!decided && !may_be_additive(sample, fit)) return std::nullopt;
+    const double goal = misfit_to_beat(sample, fit, definite);
+    if (goal == 0) return std::nullopt;
+    LeastSquares solver(sample, fit.estimate.mixing);
+    if (may_move ? reaches(solver, goal) : solver.misfit() < goal) return solver;
+    return std::nullopt;
+  }
+
+  /// Empty if the fit degenerates into components that cancel each other.
+  std::optional<Fit<Scalar>> finish_least_squares(const MatrixSet<Scalar>& sample,
+                                                  LeastSquares<Scalar>& solver) {
+    const bool whole = sample.count == set_.count;
+    if (!whole) {
+      solver = LeastSquares(
+          set_, fit_least_squares(sample, solver, 30 * roughly, 20, search_).estimate.mixing);
+    }
+    Fit<Scalar> fit =
+        fit_least_squares(set_, solver, search_.negligible(2 * closely), 200, search_);
+    measure_all(set_, fit);
+    const double share = static_cast<double>(set_.count) / static_cast<double>(sample.count);
+    const bool sound = Quality(fit).merit < merit_limit_ + std::log(share);
+    if (!fit.estimate.is_finite() || (wanted_ == Refinement::automatic && !sound))
+      return std::nullopt;
+    used_ = Refinement::least_squares;
+    return fit;
+  }
+
+  MatrixSet<Scalar> set_;
+  const double* weights_;
+  Refinement wanted_;
+  std::optional<Estimate<Scalar>> init_;
+  Search<Scalar>& search_;
+  Random random_;
+  Refinement used_ = Refinement::none;
+  double merit_limit_ = infinity;
+};
+
+}  // namespace jointdiag::matrix

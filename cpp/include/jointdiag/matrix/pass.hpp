@@ -1,0 +1,200 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "jointdiag/core/parallel.hpp"
+#include "jointdiag/linalg/product.hpp"
+#include "jointdiag/matrix/matrix_set.hpp"
+
+// The one loop over the matrices that every simultaneous method runs. The diagonals and gradients
+// of all criteria follow from P_k = B M_k, so R_k = P_k B^+ is formed only to measure a residual.
+namespace jointdiag::matrix {
+
+template <class Scalar>
+struct Moments {
+  Matrix<Scalar> diagonals;     ///< diag(R_k), a column per matrix.
+  Matrix<Scalar> coefficients;  ///< u_k, a column per matrix.
+  Matrix<Scalar> weighted;      ///< The sum of diag(u_k) P_k.
+  Matrix<Real<Scalar>> energy;  ///< The sum of |R_k|^2, entry by entry, over the measured matrices.
+  Index n_measured = 0;
+};
+
+/// Fills `number` columns of the coefficients from the diagonals, starting at `first`.
+template <class Scalar>
+using CoefficientRule = std::function<void(Moments<Scalar>&, Index first, Index number)>;
+
+/// The sums over a run of matrices, in the precision `Work`. Complex numbers are treated as pairs
+/// of real ones against rearranged copies of the other factor, so that nothing is shuffled.
+template <class Work>
+class PassKernel {
+  using T = Real<Work>;
+  using P = Pack<T>;
+  static constexpr int parts = n_parts<Work>;
+
+ public:
+  template <class Scalar>
+  PassKernel(const MatrixSet<Work>& set, const Matrix<Scalar>& rows)
+      : set_(set),
+        height_(P::padded(set.n * parts)),
+        area_(height_ * set.n),
+        chunk_(std::clamp<Index>(16384 / (area_ * Index{sizeof(T)}), 1, set.count)),
+        memory_(area_ * (chunk_ + 3 + 2 * parts) + height_ * parts) {
+    std::fill(memory_.data() + area_ * chunk_, memory_.data() + memory_.size(), T(0));
+    const T sign = set.hermitian ? -1 : 1;
+    for (Index a = 0; a < set.n; ++a) {
+      for (Index i = 0; i < set.n; ++i) {
+        const auto value = static_cast<Work>(rows(i, a));
+        complex_view(left(), set.n)(i, a) = value;
+        complex_view(factor(0), set.n)(i, a) =
+            make_scalar<Work>(std::real(value), -sign * std::imag(value));
+        if constexpr (is_complex<Work>) {
+          complex_view(factor(1), set.n)(i, a) = {sign * value.imag(), value.real()};
+        }
+      }
+    }
+  }
+
+  template <class Scalar>
+  void run(Index begin, Index end, const CoefficientRule<Scalar>& rule, Moments<Scalar>& moments) {
+    for (Index first = begin; first < end; first += chunk_) {
+      const Index number = std::min(chunk_, end - first);
+      multiply(complex_view(left(), set_.n), set_.matrices(first, number),
+               complex_view(products(0), number * set_.n));
+      for (Index k = 0; k < number; ++k) {
+        take_diagonal(products(k), &moments.diagonals(0, first + k));
+        if (first + k < moments.n_measured) measure(products(k));
+      }
+      if (!rule) continue;
+      rule(moments, first, number);
+      for (Index k = 0; k < number; ++k)
+        accumulate(products(k), &moments.coefficients(0, first + k));
+    }
+  }
+
+  /// Adds this kernel's sums to the totals; of the energy, the lower triangle.
+  template <class Scalar>
+  void add_to(Matrix<Scalar>& weighted, Matrix<Real<Scalar>>& energy) {
+    for (Index a = 0; a < set_.n; ++a) {
+      for (Index i = 0; i < set_.n; ++i) {
+        Work sum = complex_view(sums(0), set_.n)(i, a);
+        if constexpr (is_complex<Work>) sum += Work(0, 1) * complex_view(sums(1), set_.n)(i, a);
+        weighted(i, a) += static_cast<Scalar>(sum);
+      }
+      for (Index i = a; i < set_.n; ++i) {
+        const Work sum = complex_view(squares(), set_.n)(i, a);
+        energy(i, a) += std::real(sum) + std::imag(sum);
+      }
+    }
+  }
+
+ private:
+  T* products(Index k) { return memory_.data() + area_ * k; }
+  T* left() { return products(chunk_); }
+  T* transformed() { return products(chunk_ + 1); }
+  T* squares() { return products(chunk_ + 2); }
+  T* factor(int part) { return products(chunk_ + 3 + part); }
+  T* sums(int part) { return products(chunk_ + 3 + parts + part); }
+  T* line(int part) { return products(chunk_ + 3 + 2 * parts) + height_ * part; }
+  View<Work> complex_view(T* data, Index cols) const {
+    return column_major(reinterpret_cast<Work*>(data), height_ / parts, cols);
+  }
+
+  template <class Scalar>
+  void take_diagonal(const T* product, Scalar* diagonal) {
+    const int n_wanted = set_.hermitian ? 1 : parts;
+    const Index height = height_;
+    const Index area = area_;
+    for (int part = 0; part < n_wanted; ++part) {
+      const T* other = factor(part);
+      T* out = line(part);
+      for (Index i = 0; i < height; i += P::width) {
+        P partial[4] = {P::zero(), P::zero(), P::zero(), P::zero()};
+        const auto add = [&](int slot, Index at) {
+          partial[slot] = multiply_add(P::load(product + at), P::load(other + at), partial[slot]);
+        };
+        Index at = i;
+        for (; at + 3 * height < area; at += 4 * height) {
+          unroll<4>([&](int slot) { add(slot, at + slot * height); });
+        }
+        for (; at < area; at += height) add(0, at);
+        (partial[0] + partial[1] + (partial[2] + partial[3])).store(out + i);
+      }
+    }
+    const auto total = [&](int part, Index i) -> T {
+      const T* pair = line(part) + i * parts;
+      return is_complex<Work> ? pair[0] + pair[parts - 1] : pair[0];
+    };
+    for (Index i = 0; i < set_.n; ++i) {
+      diagonal[i] = make_scalar<Scalar>(total(0, i), n_wanted == 2 ? total(parts - 1, i) : 0);
+    }
+  }
+
+  template <class Scalar>
+  void accumulate(const T* product, const Scalar* coefficients) {
+    const Index height = height_;
+    const Index area = area_;
+    for (int part = 0; part < (set_.hermitian ? 1 : parts); ++part) {
+      T* spread = line(part);
+      T* sum = sums(part);
+      for (Index i = 0; i < set_.n; ++i) {
+        const auto value = part == 0 ? std::real(coefficients[i]) : std::imag(coefficients[i]);
+        spread[i * parts] = spread[i * parts + parts - 1] = static_cast<T>(value);
+      }
+      for (Index i = 0; i < height; i += P::width) {
+        const P weight = P::load(spread + i);
+        for (Index at = i; at < area; at += height) {
+          multiply_add(weight, P::load(product + at), P::load(sum + at)).store(sum + at);
+        }
+      }
+    }
+  }
+
+  void measure(T* product) {
+    const auto rows = complex_view(left(), set_.n).block(0, 0, set_.n, set_.n);
+    multiply_lower(complex_view(product, set_.n), set_.dagger(rows),
+                   complex_view(transformed(), set_.n));
+    const T* entries = transformed();
+    T* sum = squares();
+    for (Index at = 0, area = area_; at < area; at += P::width) {
+      const P entry = P::load(entries + at);
+      multiply_add(entry, entry, P::load(sum + at)).store(sum + at);
+    }
+  }
+
+  MatrixSet<Work> set_;
+  Index height_;  // Real numbers per padded column.
+  Index area_;
+  Index chunk_;  // Matrices per product.
+  Vector<T> memory_;
+};
+
+/// One pass with the rows B. The first `n_measured` matrices also give their energy.
+template <class Work, class Scalar>
+Moments<Scalar> run_pass(const MatrixSet<Work>& set, const Matrix<Scalar>& rows, Index n_measured,
+                         const CoefficientRule<Scalar>& rule = {}) {
+  const Index n = set.n;
+  Moments<Scalar> moments{Matrix<Scalar>(n, set.count), Matrix<Scalar>(n, rule ? set.count : 0),
+                          Matrix<Scalar>::Zero(n, n), Matrix<Real<Scalar>>::Zero(n, n),
+                          std::min(n_measured, set.count)};
+  const double work = static_cast<double>(set.count * n * n * n) * sizeof(Work) / 8;
+  const auto n_tasks = std::min<Index>(threads_for(work, set.n_threads), set.count);
+  if (n_tasks == 1) {
+    PassKernel<Work> kernel(set, rows);
+    kernel.run(0, set.count, rule, moments);
+    kernel.add_to(moments.weighted, moments.energy);
+  } else {
+    std::vector<std::optional<PassKernel<Work>>> kernels(n_tasks);
+    parallel_for(n_tasks, set.n_threads, [&](Index task, int /*worker*/) {
+      kernels[task].emplace(set, rows).run(set.count * task / n_tasks,
+                                           set.count * (task + 1) / n_tasks, rule, moments);
+    });
+    for (auto& kernel : kernels) {
+      if (kernel) kernel->add_to(moments.weighted, moments.energy);
+    }
+  }
+  mirror_lower(moments.energy);
+  return moments;
+}
+
+}  // namespace jointdiag::matrix

@@ -1,0 +1,5 @@
+#include "instantiate/matrix.hpp"
+
+namespace jointdiag {
+JOINTDIAG_MATRIX(, double)
+}  // namespace jointdiag

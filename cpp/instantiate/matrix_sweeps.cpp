@@ -1,0 +1,6 @@
+#include "instantiate/matrix.hpp"
+
+namespace jointdiag {
+JOINTDIAG_SWEEPS(, double)
+JOINTDIAG_SWEEPS(, std::complex<double>)
+}  // namespace jointdiag
