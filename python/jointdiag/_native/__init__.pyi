@@ -2,3 +2,4 @@
 from . import cpd as cpd
 from . import matrix as matrix
 from . import moments as moments
+from . import separation as separation

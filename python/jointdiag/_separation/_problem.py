@@ -8,6 +8,7 @@ from .._checks import Array
 from .._control import Control
 from .._signals import Signals
 from .._subspace import Subspace
+from ._evidence import Evidence
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +31,18 @@ class Problem:
         """The signals in the subspace, with zero mean and unit covariance, in double precision."""
         return self.subspace.whiten(self.signals)
 
+    def init_for(self, subspace: Subspace) -> Array | None:
+        """Return `init` for the whitened signals of another subspace of the same size."""
+        if self.init is None:
+            return None
+        n, own = len(self.init), self.subspace
+        change = own.filters[:n] * (subspace.scale / own.scale) @ subspace.patterns[:, :n]
+        return self.init @ change
+
+    def show_through(self, subspace: Subspace) -> None:
+        """Let the callback see matrices for this subspace as unmixing matrices for the channels."""
+        self.control.present = lambda unmixing: unmixing @ subspace.whitener
+
 
 @dataclass(frozen=True, eq=False)
 class Estimate:
@@ -40,3 +53,4 @@ class Estimate:
     history: Array
     method: str
     notes: tuple[str, ...] = ()
+    evidence: Evidence | None = None  # If the route has assessed its answer, in this one's subspace.

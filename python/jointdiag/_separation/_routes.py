@@ -6,6 +6,7 @@ from ._problem import Estimate, Problem
 
 ROUTES = {
     "auto": "_auto",
+    "cumulant": "_auto",
 }
 
 

@@ -1,18 +1,17 @@
 """The public function: checks, the subspace, a route, and the result."""
 
-from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._checks import Array, check_array, check_choice, is_single
+from .._checks import Array, check_array, check_choice, IdentifiabilityWarning, warn
 from .._control import Callback, Control, warn_unless_converged
 from .._results.separation import Separation
 from .._signals import Signals, as_signals
 from .._subspace import Subspace, find_subspace
-from .._subspace.search import leading_phases
 from . import _routes
+from ._assemble import assemble
 from ._problem import Problem
 
 
@@ -45,36 +44,18 @@ def separate(
         n_sources = len(init)
     subspace = find_subspace(source, n_sources)
     start = None if init is None else _whitened_start(init, subspace)
-    control.present = partial(_for_sensors, subspace)
     problem = Problem(
         source, subspace, method, n_sources, start, control, cumulant, reduction, lags, order
     )
+    problem.show_through(subspace)
     with control:
         estimate = _routes.solve(problem)
     warn_unless_converged(estimate.status, estimate.method, len(estimate.history))
-    n = subspace.n_sources
-    rows = estimate.unmixing / np.linalg.norm(estimate.unmixing, axis=1)[:, None]
-    filters, patterns = rows @ subspace.filters[:n], subspace.patterns[:, :n] @ np.linalg.pinv(rows)
-    shown = patterns * (subspace.scale / subspace.scale.max())[:, None]
-    ranking = np.argsort(-np.linalg.norm(shown, axis=0), kind="stable")
-    phases = leading_phases(shown)
-    filters, patterns = (filters * phases[:, None])[ranking], (patterns / phases)[:, ranking]
-    return Separation(
-        converged=estimate.status == "converged",
-        n_iter=len(estimate.history),
-        residual=float(estimate.history[-1]) if len(estimate.history) else 0.0,
-        history=estimate.history,
-        method=estimate.method,
-        unmixing=(filters / subspace.scale).astype(source.dtype),
-        mixing=(patterns * subspace.scale[:, None]).astype(source.dtype),
-        mean=subspace.mean.astype(source.dtype),
-        status="ok",
-        source_status=("ok",) * n,
-        notes=subspace.notes + estimate.notes,
-        _sources=source.transform(
-            filters, subspace.mean, 1 / subspace.scale, single=is_single(source.dtype)
-        ),
-    )
+    result = assemble(problem, estimate, output)
+    # A search that was cut short has warned already, or was asked to stop.
+    if result.status == "unreliable" and result.converged:
+        warn(f"the separation is unreliable. {' '.join(result.notes)}", IdentifiabilityWarning)
+    return result
 
 
 def _check_init(init: ArrayLike, signals: Signals, n_sources: Any) -> Array:
@@ -99,7 +80,3 @@ def _whitened_start(init: Array, subspace: Subspace) -> Array:
 def _unit_rows(matrix: Array) -> Array:
     peaks = np.abs(matrix).max(axis=1, keepdims=True)
     return np.asarray(matrix / np.where(peaks > 0, peaks, 1))
-
-
-def _for_sensors(subspace: Subspace, unmixing: Array) -> Array:
-    return np.asarray(unmixing @ subspace.whitener)

@@ -20,4 +20,4 @@ def excerpt(signals: Signals, size: int) -> Array:
     spacing = signals.n_samples / len(runs)
     # An irrational jitter keeps the runs from locking onto a period of the signals.
     starts = runs * spacing + runs * _GOLDEN_RATIO % 1 * (spacing - RUN_LENGTH - 1)
-    return signals.take((starts.astype(np.intp)[:, None] + np.arange(RUN_LENGTH)).ravel())
+    return signals.take_runs(starts.astype(np.intp), RUN_LENGTH)

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from numpy.lib.stride_tricks import as_strided
 
 from .._checks import Array, as_double, as_numeric, check_memory, check_shape, result_dtype
 from .._control import thread_count
@@ -69,13 +70,15 @@ class Signals:
 
     def take(self, positions: Array) -> Array:
         """Return the samples at these rising positions, in memory."""
+        return self.take_runs(positions, 1)
+
+    def take_runs(self, starts: Array, length: int) -> Array:
+        """Return the runs of `length` samples at these rising `starts`, end to end, in memory."""
         if self.is_chunked:
             bare = Signals(self.stored, self.n_channels, self.dtype, self.n_threads)
-            chosen = np.hstack(bare.reduce(_samples_at, positions))
-        elif self.stored.flags.c_contiguous:
-            chosen = self.stored.take(positions, axis=1)
+            chosen = np.hstack(bare.reduce(_runs_in_block, starts, length, overlap=length - 1) or [np.empty((len(self.stored), 0), self.stored.dtype)])
         else:
-            chosen = self.stored[:, positions]
+            chosen = _runs(self.stored, starts, length)
         return prepare(chosen, self.stages)
 
     def map(self, stage: Stage, n_channels: int, dtype: np.dtype[Any]) -> "Signals":
@@ -151,9 +154,16 @@ def _block_width(stored: Any) -> int:
     return max(_BLOCK_VALUES // int(stored.shape[0]) // 512, 1) * 512
 
 
-def _samples_at(block: Block, positions: Array) -> list[Array]:
-    first, end = np.searchsorted(positions, [block.start, block.start + block.length])
-    return [block.values[:, positions[first:end] - block.start]]
+def _runs(values: Array, starts: Array, length: int) -> Array:
+    n_channels, n_samples = values.shape
+    shape, strides = (n_channels, n_samples - length + 1, length), (*values.strides, values.strides[1])
+    windows = as_strided(values, shape, strides, writeable=False)
+    return windows[np.arange(n_channels)[:, None], starts].reshape(n_channels, -1)
+
+
+def _runs_in_block(block: Block, starts: Array, length: int) -> list[Array]:
+    first, end = np.searchsorted(starts, [block.start, block.start + block.length])
+    return [_runs(block.values, starts[first:end] - block.start, length)] if end > first else []
 
 
 def _first_not_finite(block: Block) -> list[tuple[tuple[int, int], str]]:

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "instantiate/linalg.hpp"
+#include "jointdiag/separation/cumulant_sweeps.hpp"
+#include "jointdiag/separation/gaussianity.hpp"
+#include "jointdiag/separation/refinement.hpp"
+
+#define JOINTDIAG_SEPARATION(linkage, Scalar)                                                     \
+  linkage template class Cells<Scalar>;                                                           \
+  linkage template class Refinement<Scalar>;                                                      \
+  linkage template Matrix<Scalar> non_gaussian_start(const Whitened<Scalar>&,                     \
+                                                     const Matrix<Scalar>&, bool, int);           \
+  linkage template Matrix<double> score_sums(const Whitened<Scalar>&, const Matrix<Scalar>&,      \
+                                             const std::vector<Score>&, Index, int);              \
+  linkage template Vector<double> non_gaussianity(const Whitened<Scalar>&, const Matrix<Scalar>&, int); \
+  linkage template Matrix<double> power_products(const Whitened<Scalar>&, const Matrix<Scalar>&, int);
+
+namespace jointdiag::separation {
+JOINTDIAG_SEPARATION(extern, double)
+JOINTDIAG_SEPARATION(extern, std::complex<double>)
+}  // namespace jointdiag::separation

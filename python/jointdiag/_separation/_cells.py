@@ -1,0 +1,128 @@
+"""Chooses the time-frequency cells of whitened signals: their shape, and whether to have any."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from .._checks import Array
+from .._signals import Signals
+from .._signals import cells as tiling
+
+_RIDGE = 1e-9  # Keeps a cell definite where all sources are silent.
+_TESTED_CELLS = 64
+_MAX_BANDS = 128
+_TAPER_EXCESS = 1.13  # The mean fourth power of the window, which inflates the sampling error.
+
+
+class Cells(NamedTuple):
+    """Covariances, and the number of real values behind each."""
+
+    covariances: Array
+    n_values: float
+
+    @property
+    def chance(self) -> float:
+        """The information that a pair of white sources seems to have in these cells."""
+        return 8 / self.n_values
+
+    @property
+    def n_entries(self) -> float:
+        """The sum of the sampling variances of a cell's entries, times `n_values`."""
+        n = self.covariances.shape[1]
+        return _TAPER_EXCESS * (2 * n * n if np.iscomplexobj(self.covariances) else n * (n + 1))
+
+
+def one_cell(whitened: Signals) -> Cells:
+    """Return all that white and steady signals show at second order."""
+    identity = np.eye(whitened.n_channels, dtype="D" if whitened.is_complex else "d")
+    return Cells(identity[None], math.inf)
+
+
+def choose_cells(whitened: Signals, has_blanks: bool, *, even_if_alike: bool = False) -> Cells:
+    """Return the cells, or a single one if they differ by no more than chance.
+
+    A few frames decide that, and whether the cells are slices of time in broad bands, or narrow
+    bands over all the time.
+    """
+    grid = tiling.choose_grid(whitened.n_channels, whitened.n_samples)
+    if grid is None:
+        return one_cell(whitened)
+    parts, n_threads = 1 + whitened.is_complex, whitened.n_threads
+    values = _trial_spectra(whitened, grid, has_blanks)
+    n_tried, n_values = values.shape[1], grid.cell_size * parts
+    if n_tried:
+        broad = _definite(tiling.per_frame(values, grid.n_bands, n_threads), n_values)
+        if not even_if_alike and not _differ(broad):
+            return one_cell(whitened)
+        narrow = _definite(tiling.pooled(values, grid.n_bands * n_tried, n_threads), n_values)
+        if _entropy(narrow) < _entropy(broad):
+            return _merged(_narrow_cells(whitened, grid, has_blanks))
+    return _cells(whitened, grid, has_blanks)
+
+
+def _power_of_two(limit: int) -> int:
+    return 1 << limit.bit_length() >> 1
+
+
+def _splits(grid: tiling.Grid, most_cells: int, n_frames: int) -> int:
+    """Return into how many bands to cut each band of the grid, if that many frames fill them."""
+    return math.gcd(_power_of_two(min(most_cells // grid.n_bands, n_frames)), grid.cell_size)
+
+
+def _trial_spectra(whitened: Signals, grid: tiling.Grid, has_blanks: bool) -> Array:
+    count = _splits(grid, _TESTED_CELLS, grid.n_frames)
+    starts = (2 * np.arange(count) + 1) * grid.n_frames // (2 * count) * grid.hop
+    frames = whitened.take_runs(starts, grid.frame_length).reshape(-1, count, grid.frame_length)
+    if has_blanks:
+        frames = frames[:, tiling.mostly_filled(frames)]
+        frames = frames[:, : _power_of_two(frames.shape[1])]
+    return tiling.spectra(frames)
+
+
+def _narrow_cells(whitened: Signals, grid: tiling.Grid, has_blanks: bool) -> Cells:
+    splits = _splits(grid, _MAX_BANDS, grid.n_frames)
+    narrow = grid._replace(
+        n_bands=grid.n_bands * splits, cell_size=grid.cell_size // splits, n_pooled=grid.n_frames
+    )
+    return _cells(whitened, narrow, has_blanks)
+
+
+def _cells(whitened: Signals, grid: tiling.Grid, has_blanks: bool) -> Cells:
+    covariances = tiling.cell_covariances(whitened, grid, has_blanks=has_blanks)
+    if not len(covariances):
+        return one_cell(whitened)
+    n_frames = min(grid.n_pooled, whitened.n_samples / grid.frame_length)
+    return _definite(covariances, grid.cell_size * n_frames * (1 + whitened.is_complex))
+
+
+def _definite(covariances: Array, n_values: float) -> Cells:
+    n = covariances.shape[-1]
+    covariances.reshape(-1, n * n)[:, :: n + 1] += _RIDGE
+    return Cells(covariances.reshape(-1, n, n), n_values)
+
+
+def _differ(cells: Cells) -> bool:
+    n_cells, n, _ = cells.covariances.shape
+    mean = cells.covariances.mean(axis=0)
+    energy = np.vdot(cells.covariances, cells.covariances).real - n_cells * np.vdot(mean, mean).real
+    excess = energy / (n_cells - 1) - cells.n_entries / cells.n_values
+    return bool(excess > (1 + n / math.sqrt(n_cells)) * cells.chance)
+
+
+def _entropy(cells: Cells) -> float:
+    """Return the mean log-determinant, less its bias. Cells that explain more have less."""
+    logs = np.linalg.slogdet(cells.covariances)[1]
+    return float(logs.sum() / len(logs) + cells.n_entries / cells.n_values / 2)
+
+
+def _merged(cells: Cells) -> Cells:
+    """Join neighbouring bands while that loses less detail than it saves in sampling error."""
+    entropy = _entropy(cells)
+    while len(cells.covariances) % 2 == 0 and len(cells.covariances) > 4:
+        wider = Cells((cells.covariances[::2] + cells.covariances[1::2]) / 2, 2 * cells.n_values)
+        loss = _entropy(wider) - entropy
+        if loss > 1.5 * cells.covariances.shape[1] / cells.n_values:
+            break
+        cells, entropy = wider, entropy + loss
+    return cells
