@@ -14,9 +14,11 @@ def assemble(problem: Problem, estimate: Estimate, output: str) -> Separation:
     """Return the result of `separate`."""
     signals, whole = problem.signals, problem.subspace
     rows = estimate.unmixing / np.linalg.norm(estimate.unmixing, axis=1)[:, None]
-    evidence = estimate.evidence or _assessed(problem, rows)
+    if (evidence := estimate.evidence) is None:
+        evidence = Evidence(signals, whole, uses_cells=True)
+        evidence.assess_at(rows)
     subspace = evidence.subspace
-    patterns = subspace.patterns[:, : len(rows)] @ np.linalg.pinv(rows)
+    patterns = subspace.patterns[:, : len(rows)] @ _inverse(rows)
     verdict = judge(evidence, rows, patterns, estimate.status == "converged")
     if output == "mmse":
         rows = _minimum_error(rows, evidence.assessment().noise)
@@ -49,12 +51,9 @@ def assemble(problem: Problem, estimate: Estimate, output: str) -> Separation:
     )
 
 
-def _assessed(problem: Problem, rows: Array) -> Evidence:
-    """Solve the default's equations at another route's answer, which shows what it left mixed."""
-    evidence = Evidence(problem.signals, problem.subspace, uses_cells=True)
-    evidence.refinement.restart(rows)
-    evidence.assess(reweigh=True)
-    return evidence
+def _inverse(matrix: Array) -> Array:
+    # A route that failed may return equal rows; the tiny shift keeps their inverse finite.
+    return np.linalg.inv(matrix + 1e-15 * np.eye(len(matrix)))
 
 
 def _minimum_error(rows: Array, modelled: Array) -> Array:
@@ -64,4 +63,4 @@ def _minimum_error(rows: Array, modelled: Array) -> Array:
     where the noise is too strong for the model.
     """
     is_mild = np.isfinite(modelled).all() and np.linalg.eigvalsh(modelled)[0] > 0.5
-    return np.asarray(np.linalg.pinv(modelled if is_mild else rows @ rows.conj().T) @ rows)
+    return np.asarray(_inverse(modelled if is_mild else rows @ rows.conj().T) @ rows)

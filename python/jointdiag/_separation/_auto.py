@@ -1,16 +1,12 @@
 """The routes "auto" and "cumulant": screening, a start, and the adaptive refinement."""
 
-from dataclasses import replace
-from functools import partial
-
 import numpy as np
 
 from .._checks import Array
-from .._subspace import Subspace, find_subspace
-from .._subspace.moments import Keep
+from .._subspace import Subspace
 from ._cells import choose_cells
 from ._coloured_noise import clear_of_noise
-from ._evidence import Evidence
+from ._evidence import GAUSSIAN_LIMIT, Evidence
 from ._problem import Estimate, Problem
 from ._refine import refine
 from ._screening import without_silence, without_spikes
@@ -21,38 +17,31 @@ _DEPENDENT = 0.15
 
 def solve(problem: Problem) -> Estimate:
     """Separate by non-Gaussianity and, for "auto", by spectra and changing power too."""
-    subspace = problem.subspace
-    keep = without_silence(problem.signals)
-    if keep is not None:
-        subspace = _screened(problem, keep) or subspace
+    subspace = without_silence(problem)
     evidence, start = _begin(problem, subspace)
+    # Spikes hit all outputs at once, which makes these look dependent.
     dependence = evidence.dependence(start, on_all=True).max()
-    if dependence > _DEPENDENT:
-        keep = without_spikes(problem.signals, subspace)
-        trimmed = None if keep is None else _screened(problem, keep)
-        if trimmed is not None and trimmed.n_samples < subspace.n_samples:
-            rival, rival_start = _begin(problem, trimmed)
-            if rival.dependence(rival_start, on_all=True).max() < dependence / 2:
-                evidence, start = rival, rival_start
+    if dependence > _DEPENDENT and (trimmed := without_spikes(problem, subspace)):
+        rival, rival_start = _begin(problem, trimmed)
+        if rival.dependence(rival_start, on_all=True).max() < dependence / 2:
+            evidence, start = rival, rival_start
     problem.show_through(evidence.subspace)
     unmixing, status, history = refine(evidence, start, problem.control)
-    n_dropped = problem.signals.n_samples - evidence.subspace.n_samples
-    notes = (f"Left out {n_dropped} samples as digital silence or isolated spikes.",) * (n_dropped > 0)
-    routes = ["time-frequency"] * evidence.has_cells + ["cumulant"] * evidence.refinement.uses_scores()
-    return Estimate(unmixing, status, history, "+".join(routes), notes, evidence)
-
-
-def _screened(problem: Problem, keep: Keep) -> Subspace | None:
-    try:
-        return find_subspace(problem.signals, problem.n_sources, keep)
-    except ValueError:  # The samples that remain do not hold that many sources.
-        return None
+    used = {"time-frequency": evidence.has_cells, "cumulant": evidence.refinement.uses_scores()}
+    method = "+".join(name for name, is_used in used.items() if is_used)
+    return Estimate(unmixing, status, history, method, evidence=evidence)
 
 
 def _begin(problem: Problem, subspace: Subspace) -> tuple[Evidence, Array]:
     uses_cells = problem.method == "auto"
     subspace = clear_of_noise(problem.signals, subspace)
     evidence = Evidence(problem.signals, subspace, uses_cells)
-    if (init := problem.init_for(subspace)) is not None:
-        return evidence, init
-    return evidence, joint_start(evidence) if uses_cells else non_gaussian_start(evidence, with_sweeps=True)
+    init = problem.init_for(subspace)
+    if not evidence.has_cells:
+        start = non_gaussian_start(evidence, with_sweeps=not uses_cells) if init is None else init
+        # Faint cells add nothing to non-Gaussian sources, but are all that Gaussian ones have.
+        if uses_cells and np.count_nonzero(evidence.non_gaussianity(start) < GAUSSIAN_LIMIT) > 1:
+            evidence.use(choose_cells(evidence.whitened, evidence.has_blanks, however_faint=True))
+        if not evidence.has_cells:
+            return evidence, start
+    return evidence, joint_start(evidence) if init is None else init

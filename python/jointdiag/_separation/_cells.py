@@ -12,7 +12,7 @@ from .._signals import cells as tiling
 _RIDGE = 1e-9  # Keeps a cell definite where all sources are silent.
 _TESTED_CELLS = 64
 _MAX_BANDS = 128
-_TAPER_EXCESS = 1.13  # The mean fourth power of the window, which inflates the sampling error.
+_TAPER_EXCESS = 1.15  # The mean fourth power of the window, which inflates the sampling error.
 
 
 class Cells(NamedTuple):
@@ -39,7 +39,7 @@ def one_cell(whitened: Signals) -> Cells:
     return Cells(identity[None], math.inf)
 
 
-def choose_cells(whitened: Signals, has_blanks: bool, *, even_if_alike: bool = False) -> Cells:
+def choose_cells(whitened: Signals, has_blanks: bool, *, however_faint: bool = False) -> Cells:
     """Return the cells, or a single one if they differ by no more than chance.
 
     A few frames decide that, and whether the cells are slices of time in broad bands, or narrow
@@ -53,8 +53,10 @@ def choose_cells(whitened: Signals, has_blanks: bool, *, even_if_alike: bool = F
     n_tried, n_values = values.shape[1], grid.cell_size * parts
     if n_tried:
         broad = _definite(tiling.per_frame(values, grid.n_bands, n_threads), n_values)
-        if not even_if_alike and not _differ(broad):
-            return one_cell(whitened)
+        if not _differ(broad):
+            # Only a whole recording can show faint colour.
+            faint = _merged(_narrow_cells(whitened, grid, has_blanks)) if however_faint else None
+            return faint or one_cell(whitened)
         narrow = _definite(tiling.pooled(values, grid.n_bands * n_tried, n_threads), n_values)
         if _entropy(narrow) < _entropy(broad):
             return _merged(_narrow_cells(whitened, grid, has_blanks))

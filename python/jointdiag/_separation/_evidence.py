@@ -70,6 +70,11 @@ class Evidence:
             sums = native.separation.score_sums(self.sample, unmixing, scores, stretch, self.n_threads)
         return self.refinement.assess(sums, stretch)
 
+    def assess_at(self, unmixing: Array) -> None:
+        """Solve the pairs at another route's answer, which shows what that left mixed."""
+        self.refinement.restart(unmixing)
+        self.assess(reweigh=True)
+
     def assessment(self) -> Assessment:
         """Return what the last `assess` found."""
         return Assessment(*self.refinement.assessment())

@@ -6,7 +6,7 @@ from .._checks import Array
 from .._control import Control
 from ._evidence import Evidence
 
-_TOLERANCE = 0.1
+_TOLERANCE = 0.2
 _MAX_ITERATIONS = 500
 _REWEIGHED = 3  # Weights that kept following the estimate would keep it from settling.
 
@@ -29,11 +29,11 @@ def refine(evidence: Evidence, start: Array, control: Control) -> tuple[Array, s
         if control.monitored and control.notify(n_iter, size, refinement.unmixing()):
             return refinement.unmixing(), "stopped", np.array(history)
         # While steps shrink fast, the next one is what remains of the error.
-        remaining = size * min(1, 2 * size / previous) if previous < np.inf else size
+        remaining = size * min(1, 1.5 * size / previous) if previous < np.inf else size
         previous = max(size, 1e-300)
         if on_all and remaining <= tolerance:
             return refinement.unmixing(), "converged", np.array(history)
-        if not on_all and remaining <= 1:  # The excerpt has nothing more to say.
+        if not on_all and remaining <= (4 if n_iter == 1 else 1):  # The excerpt has nothing more to say.
             on_all, previous, least = True, np.inf, np.inf
             refinement.forget_steps()
     return best, "iteration_limit", np.array(history)

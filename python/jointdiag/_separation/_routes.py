@@ -7,6 +7,8 @@ from ._problem import Estimate, Problem
 ROUTES = {
     "auto": "_auto",
     "cumulant": "_auto",
+    "time-frequency": "_time_frequency",
+    "sobi": "_sobi",
 }
 
 

@@ -1,5 +1,6 @@
 """Finds samples that are no part of the mixture: digital silence and isolated spikes."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -9,16 +10,27 @@ from .._signals import Block, Signals
 from .._signals.blocks import Stage
 from .._signals.sampling import excerpt
 from .._signals.source import linear_stage
-from .._subspace import Subspace
+from .._subspace import Subspace, find_subspace
 from .._subspace.moments import Keep
+from ._problem import Problem
 
 _SILENT_RUN = 64
 _SPIKE_DISTANCE = 8  # A squared Mahalanobis distance, relative to the median.
 
 
-def without_silence(signals: Signals) -> Keep | None:
-    """Return the test that refuses samples of all zeros, if the signals hold a run of them."""
-    return _has_sound if signals.reduce(_count_silent_runs) else None
+def without_silence(problem: Problem) -> Subspace:
+    """Return the subspace without the samples of all zeros, if the signals hold a run of them."""
+    has_silence = problem.signals.reduce(_count_silent_runs)
+    return (has_silence and _screened(problem, _has_sound, "digital silence")) or problem.subspace
+
+
+def _screened(problem: Problem, keep: Keep, cause: str) -> Subspace | None:
+    try:
+        subspace = find_subspace(problem.signals, problem.n_sources, keep)
+    except ValueError:  # The samples that remain do not hold that many sources.
+        return None
+    note = f"Left out {problem.signals.n_samples - subspace.n_samples} samples as {cause}."
+    return replace(subspace, notes=(*subspace.notes, note))
 
 
 def _has_sound(values: Array) -> Array:
@@ -32,8 +44,15 @@ def _count_silent_runs(block: Block) -> int:
     return int((np.diff(sounds, prepend=-1, append=block.length) > _SILENT_RUN).sum())
 
 
-def without_spikes(signals: Signals, subspace: Subspace) -> Keep | None:
-    """Return the test that refuses far samples, unless they come in runs, as blinks and beats do."""
+def without_spikes(problem: Problem, subspace: Subspace) -> Subspace | None:
+    """Return the subspace without far samples, unless they come in runs, as blinks and beats do."""
+    keep = _spike_test(problem.signals, subspace)
+    cause = "isolated spikes" if subspace.keep is None else "digital silence or isolated spikes"
+    trimmed = None if keep is None else _screened(problem, keep, cause)
+    return trimmed if trimmed and trimmed.n_samples < subspace.n_samples else None
+
+
+def _spike_test(signals: Signals, subspace: Subspace) -> Keep | None:
     samples = excerpt(signals, max(8192, 64 * signals.n_channels))
     if subspace.keep is not None:
         samples = samples[:, subspace.keep(samples)]
@@ -52,6 +71,8 @@ def without_spikes(signals: Signals, subspace: Subspace) -> Keep | None:
             return None
         if (near == before).all():
             break
+    if near.all() and len(near) == subspace.n_samples:
+        return None
     mean = subspace.mean + subspace.scale * (subspace.patterns @ centre)
     stage = linear_stage(whitener @ subspace.filters, mean, gain, signals.is_complex, False, 1)
     return partial(_is_near, stage, limit, subspace.keep)

@@ -32,7 +32,63 @@ def separate(
     progress: bool = False,
     n_threads: int | None = None,
 ) -> Separation:
-    """Recover independent sources from their linear mixtures."""
+    """Recover independent sources from their linear mixtures.
+
+    Parameters
+    ----------
+    signals : array_like or Dask array, shape (n_channels, n_samples)
+        Real or complex. A Dask array or a large memory map is streamed.
+    n_sources : int, optional
+        By default the rank of the signals, less any directions that form a noise floor.
+    method : str
+        ``"auto"`` uses whatever tells the sources apart: non-Gaussianity, spectra or changing
+        power. ``"cumulant"`` uses the first alone, and ``"time-frequency"`` the other two.
+        ``"jade"`` and ``"sobi"`` are the classics, and ``"ar-ml"`` is the exact likelihood of
+        Gaussian autoregressive sources. The thesis's ``"t-aluja"``, ``"t-aluja-a"``,
+        ``"luj1d"``, ``"aluja"``, ``"a-cluja"``, ``"g-cluja"`` and ``"c-cluja"`` run on
+        fourth-order cumulants.
+    output : {"zero-forcing", "mmse"}
+        Whether a source has the least interference, or the least interference and noise together.
+    cumulant : {"c22", "c31", "c40"}
+        The cumulant of a thesis method.
+    reduction : {"whiten", "project"}
+        How a thesis method reduces the signals.
+    lags : int or array_like of int, optional
+        The lags of ``"sobi"``. One number stands for all from 1 up to it; by default 12.
+    order : int or array_like of int, optional
+        The orders of ``"ar-ml"``; by default it selects each source's own.
+    init : array_like, shape (n_sources, n_channels), optional
+        An unmixing matrix to start from.
+    tol : float, optional
+        The error at which to stop. For ``"auto"`` and ``"cumulant"`` its unit is the sampling
+        error of the estimate, and its default 0.2. The other methods pass it to their solver.
+    max_iter : int, optional
+        The most iterations of the last stage; 500 for ``"auto"`` and ``"cumulant"``.
+    callback : callable, optional
+        Called with an `IterationState` after each of them; returning True stops.
+    progress : bool
+        Show a tqdm bar.
+    n_threads : int, optional
+        By default the available cores, or one for each chunk of a Dask array.
+
+    Returns
+    -------
+    Separation
+
+    Warns
+    -----
+    IdentifiabilityWarning
+        If the status of the result is ``"unreliable"``.
+
+    Examples
+    --------
+    >>> signals, mixing = jd.simulate.mixture(jd.simulate.sources("qpsk", 5, 4096), 7, snr=20)
+    >>> result = jd.separate(signals)
+    >>> result.sources.shape, result.status
+    ((5, 4096), 'ok')
+    >>> jd.metrics.performance_index(result.unmixing @ mixing) < -45
+    True
+    """
     check_choice(method, "method", _routes.ROUTES)
     check_choice(output, "output", ("zero-forcing", "mmse"))
     check_choice(cumulant, "cumulant", ("c22", "c31", "c40"))

@@ -3,11 +3,12 @@
 import numpy as np
 
 from .._checks import Array
+from .._control import Control
 from .._core import native
 from .._signals import as_signals
 from .._signals.sampling import excerpt
 from ._evidence import GAUSSIAN_LIMIT, Evidence
-from ._time_frequency import diagonalize_cells
+from ._matrix_routes import diagonalize_hermitian
 
 _UNRESOLVED = 6  # Information, relative to chance, below which the cells leave a pair mixed.
 _SLACK = 1.4  # How much worse a start with clearly non-Gaussian outputs may fit the cells.
@@ -22,9 +23,9 @@ def non_gaussian_start(evidence: Evidence, rows: Array | None = None, *, with_sw
 
 def joint_start(evidence: Evidence) -> Array:
     """Diagonalize the cells, then turn to non-Gaussianity wherever that fits them as well."""
-    if not evidence.has_cells:
-        return non_gaussian_start(evidence)
-    unmixing = diagonalize_cells(evidence.cells, evidence.subspace.n_samples)
+    # The refinement goes on from here, so a step within the sampling error is small enough.
+    rough = Control(0.3 / evidence.subspace.n_samples**0.5, 50, n_threads=evidence.n_threads)
+    unmixing = diagonalize_hermitian(evidence.cells.covariances, "pham", rough, None, "").unmixing
     unmixing /= np.linalg.norm(unmixing, axis=1)[:, None]
     misfit, _, ratios = evidence.refinement.cell_fit(unmixing, evidence.n_threads)
     # Sensor noise has a spectrum of its own, so it can mislead the cells about all sources at once.

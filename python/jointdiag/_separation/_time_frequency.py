@@ -1,3 +1,23 @@
-import sys; sys.path.insert(0,'/work/shared/prototypes'); sys.dont_write_bytecode=True
-import time_frequency as tf
-def diagonalize_cells(cells, n): return tf.pham(cells.covariances, n)[0]
+"""The route "time-frequency": Pham's criterion on the covariances of the cells."""
+
+from dataclasses import replace
+
+from .._signals.cells import require_grid
+from ._cells import choose_cells
+from ._evidence import Evidence
+from ._matrix_routes import diagonalize_hermitian
+from ._problem import Estimate, Problem
+from ._screening import without_silence
+
+
+def solve(problem: Problem) -> Estimate:
+    """Separate by spectra and changing power alone."""
+    require_grid(problem.subspace.n_sources, problem.signals.n_samples)
+    subspace = without_silence(problem)
+    evidence = Evidence(problem.signals, subspace, uses_cells=False)
+    evidence.use(choose_cells(evidence.whitened, evidence.has_blanks, however_faint=True))
+    problem.show_through(subspace)
+    cells, init = evidence.cells.covariances, problem.init_for(subspace)
+    estimate = diagonalize_hermitian(cells, "pham", problem.control, init, problem.method)
+    evidence.assess_at(estimate.unmixing)
+    return replace(estimate, evidence=evidence)

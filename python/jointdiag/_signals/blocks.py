@@ -26,8 +26,9 @@ class Block(NamedTuple):
 
 def is_native(values: Array) -> bool:
     """Whether the extension reads this array in place."""
-    whole_steps = not any(stride % values.itemsize for stride in values.strides)
-    return values.dtype == result_dtype(values.dtype) and values.flags.aligned and whole_steps
+    dtype, (channel_step, step) = values.dtype, values.strides
+    is_floating = dtype.char in "fdFD" and dtype.isnative
+    return is_floating and values.flags.aligned and not (channel_step | step) % dtype.itemsize
 
 
 def prepare(values: Array, stages: tuple[Stage, ...]) -> Array:

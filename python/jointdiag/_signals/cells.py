@@ -33,11 +33,11 @@ class Grid(NamedTuple):
         return self.n_bands * self.cell_size
 
 
-def choose_grid(n_channels: int, n_samples: int) -> Grid | None:
+def choose_grid(n_channels: int, n_samples: int, n_bands: int | None = None) -> Grid | None:
     """Return cells of about eight values a channel, or None if the signals are too short."""
     n_cells = max(4, n_samples // max(8 * n_channels, 64))
-    n_bands = next(count for count in _BAND_COUNTS if count * count <= n_cells)
-    most = n_samples // (n_cells // n_bands * n_bands)
+    n_bands = n_bands or next(count for count in _BAND_COUNTS if count * count <= n_cells)
+    most = n_samples // (max(n_cells // n_bands, 1) * n_bands)
     if most < max(2 * n_channels, 8):
         return None
     unit = 2 ** (most.bit_length() - 3)
@@ -45,6 +45,18 @@ def choose_grid(n_channels: int, n_samples: int) -> Grid | None:
     grid = cover(n_samples, n_bands, cell_size)
     n_slices = max(_MAX_ENTRIES // (n_bands * n_channels**2), 4)
     return grid._replace(n_pooled=math.ceil(grid.n_frames / n_slices))
+
+
+def require_grid(n_channels: int, n_samples: int, n_bands: int | None = None) -> Grid:
+    """Return the grid of `choose_grid`, or refuse signals that are too short."""
+    grid = choose_grid(n_channels, n_samples, n_bands)
+    if grid is None:
+        least = max(2 * n_channels, 8) * max(n_bands or 0, 4)
+        raise ValueError(
+            f"time-frequency cells of {n_channels} channels need at least {least} samples, "
+            f"and signals has {n_samples}"
+        )
+    return grid
 
 
 def cover(n_samples: int, n_bands: int, cell_size: int) -> Grid:

@@ -84,17 +84,16 @@ EIGEN_ALWAYS_INLINE Posterior<Scalar> posterior(const SymbolModel& model, const 
   return {mean, sample - mean, variance * share, nearest, mass};
 }
 
-/// One EM step on `count` samples of `outputs`, in vectors spread evenly over `length`.
+/// One EM step on a few runs of samples, spread evenly over `length`.
 /// Returns the mean log-likelihood before the step.
 template <class Scalar>
-double improve(SymbolModel& model, const Tile<float>& outputs, Index channel, Index length,
-               Index count) {
+double improve(SymbolModel& model, const Tile<float>& outputs, Index channel, Index length) {
   using L = Lanes<Scalar>;
   constexpr Index run = 16;  // The same samples for every vector width.
   const Alphabet& alphabet = alphabets()[model.alphabet];
   L means = L::all(0), errors = means, products = means;
   Floats powers = Floats::zero(), squares = powers, variances = powers, nearest = powers, logs = powers;
-  const Index n_runs = std::min(length, count) / run;
+  const Index n_runs = std::min<Index>(length / run, 20);
   for (Index k = 0; k < n_runs; ++k) {
     const Index first = k * (length / run) / n_runs * run;
     for (Index t = first; t < first + run; t += Floats::width) {
@@ -146,14 +145,13 @@ SymbolModel recognise(const Tile<float>& outputs, Index channel, Index length,
     SymbolModel model{k, gain, 1.0F / gain, 0, 0.05F};
     double likelihood = 0;
     for (int step = 0; step < 4 && (step < 2 || likelihood > best_likelihood - 0.1); ++step) {
-      likelihood = improve<Scalar>(model, outputs, channel, length, 512);
+      likelihood = improve<Scalar>(model, outputs, channel, length);
     }
     if (likelihood > best_likelihood) {
       best = model;
       best_likelihood = likelihood;
     }
   }
-  if (best.alphabet >= 0) improve<Scalar>(best, outputs, channel, length, 8192);
   return best;
 }
 

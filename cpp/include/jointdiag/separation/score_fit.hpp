@@ -41,7 +41,7 @@ Score choose_features(Tile<float>& outputs, Index channel, Index length) {
     peak = max(peak, y.power());
   });
 
-  std::array<float, 255> picks{};
+  std::array<float, 127> picks{};
   for (size_t k = 0; k < picks.size(); ++k) {
     const auto t = static_cast<Index>(k * length / picks.size());
     for (Index part = 0; part < L::parts; ++part) picks[k] += abs2(outputs.row(channel * L::parts + part)[t]);

@@ -59,6 +59,12 @@ enum class Contrast {
   soft,      ///< (1 + |y|^2)^(-1/2).
 };
 
+/// The variance of the contrast of one Gaussian sample.
+template <class Scalar>
+double gaussian_variance(Contrast contrast) {
+  return (contrast == Contrast::kurtosis ? 24 : 0.03) / (is_complex<Scalar> ? 6 : 1);
+}
+
 template <class Scalar>
 struct Rotation {
   Matrix<Scalar> matrix;
@@ -116,15 +122,22 @@ template <class Scalar>
 Rotation<Scalar> fixed_point(const WhiteSample<Scalar>& white, Matrix<Scalar> start,
                              Contrast contrast, double tolerance) {
   Rotation<Scalar> result{std::move(start), false};
+  const double chance = 9 * gaussian_variance<Scalar>(contrast) * white.weight();
   for (int iteration = 0; iteration < 30 && !result.converged; ++iteration) {
     Matrix<Scalar> rows = detail::fixed_point_rows(white, result.matrix, contrast);
+    const Vector<double> strengths = rows.diagonal().cwiseAbs2();
     for (Index i = 0; i < rows.rows(); ++i) {
       rows.row(i) /= std::max(1.0, rows.row(i).norm());  // Heavy tails must not drown the rest.
     }
     const auto step = decorrelate(gram(rows), rows);
     if (!step) break;
     result.matrix = product(*step, result.matrix);
-    result.converged = step->diagonal().cwiseAbs2().minCoeff() > abs2(1 - tolerance);
+    result.converged = true;
+    for (Index i = 0; i < rows.rows(); ++i) {
+      // Gaussian outputs wander for ever, but so at first do mixtures of many sources.
+      const bool is_gaussian = iteration >= 4 + rows.rows() / 4 && strengths[i] < chance;
+      if (abs2((*step)(i, i)) < abs2(1 - tolerance) && !is_gaussian) result.converged = false;
+    }
   }
   return result;
 }
@@ -162,13 +175,12 @@ Rotation<Scalar> kurtosis_start(const WhiteSample<Scalar>& white) {
   // Principal directions would be a saddle point for symmetric arrays of sensors.
   Matrix<Scalar> start = orthonormalize(Random().normal<Scalar>(white.size(), white.size()));
   auto result = fixed_point(white, std::move(start), Contrast::kurtosis, 5e-3);
-  if (!result.converged) return result;
   Matrix<double> cumulants = pair_cumulants(white, result.matrix);
   if (is_saddle(cumulants, white.weight())) {
     result = fixed_point(white, result.matrix, Contrast::kurtosis, 1e-6);
     cumulants = pair_cumulants(white, result.matrix);
   }
-  const double error = std::sqrt((is_complex<Scalar> ? 4 : 24) * white.weight());
+  const double error = std::sqrt(gaussian_variance<Scalar>(Contrast::kurtosis) * white.weight());
   result.converged = cumulants.diagonal().cwiseAbs().minCoeff() > 8 * error;
   return result;
 }

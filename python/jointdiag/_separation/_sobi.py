@@ -1,0 +1,19 @@
+"""The route "sobi": one rotation that diagonalizes the lagged covariances of whitened signals."""
+
+import numpy as np
+
+from .._signals.covariances import check_lags, lagged
+from ._matrix_routes import diagonalize_hermitian
+from ._problem import Estimate, Problem
+
+_DEFAULT_LAGS = 12
+
+
+def solve(problem: Problem) -> Estimate:
+    """Separate by spectra alone."""
+    n_samples = problem.signals.n_samples
+    wanted = min(_DEFAULT_LAGS, n_samples - 1) if problem.lags is None else problem.lags
+    matrices = lagged(problem.whitened, check_lags(wanted, n_samples))
+    # The identity is diagonal under every rotation, and keeps the set at full rank.
+    matrices = np.concatenate([matrices, np.eye(matrices.shape[1])[None]])
+    return diagonalize_hermitian(matrices, "orthogonal", problem.control, problem.init, "sobi")
