@@ -106,7 +106,9 @@ HARDER = {
     "QPSK, coloured noise, 10 dB": dict(kinds={"qpsk": 5}, n_sensors=7, snr=10, coloured=True),
     "QPSK, 1% spikes": dict(kinds={"qpsk": 5}, n_sensors=7, snr=20, spikes=0.01),
     "Shaped QPSK, 10 dB": dict(kinds={"shaped qpsk": 5}, n_sensors=7, snr=10),
-    "Shaped QPSK, coloured noise": dict(kinds={"shaped qpsk": 5}, n_sensors=7, snr=15, coloured=True),
+    "Shaped QPSK, coloured noise": dict(
+        kinds={"shaped qpsk": 5}, n_sensors=7, snr=15, coloured=True
+    ),
     "Logistic": dict(kinds={"logistic": 5}),
     "Exponential": dict(kinds={"exponential": 5}),
     "Student, 1.5 degrees": dict(kinds={"student": 5}),

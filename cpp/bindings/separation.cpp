@@ -35,10 +35,12 @@ py::array start(const WhitenedArray<Scalar>& array, const Array<Scalar>& rows, b
 }
 
 template <class Scalar>
-py::array non_gaussianity(const WhitenedArray<Scalar>& array, const Array<Scalar>& unmixing, int n_threads) {
+py::array non_gaussianity(const WhitenedArray<Scalar>& array, const Array<Scalar>& unmixing,
+                          int n_threads) {
   const auto samples = to_samples(array);
   const auto matrix = to_matrix(unmixing);
-  return to_array(without_gil([&] { return separation::non_gaussianity(samples, matrix, n_threads); }));
+  return to_array(
+      without_gil([&] { return separation::non_gaussianity(samples, matrix, n_threads); }));
 }
 
 template <class Scalar>
@@ -85,7 +87,8 @@ py::tuple assessment(const Refinement<Scalar>& refinement) {
   const auto& seen = refinement.assessment();
   return py::make_tuple(to_array(seen.leaks), to_array(seen.variances), to_array(seen.noise),
                         to_array(seen.score_weights), to_array(seen.information),
-                        to_array(seen.cells.ratios), to_array(seen.cells.memory), seen.cells.misfit);
+                        to_array(seen.cells.ratios), to_array(seen.cells.memory),
+                        seen.cells.misfit);
 }
 
 template <class Scalar>
@@ -105,7 +108,8 @@ void bind(py::module_& module, const char* class_name) {
   module.def("power_products", &power_products<Scalar>, exact, py::arg(), py::arg());
   py::class_<State>(module, class_name, py::module_local())
       .def(py::init(&make_refinement<Scalar>))
-      .def("restart", [](State& state, const Array<Scalar>& rows) { state.restart(to_matrix(rows)); })
+      .def("restart",
+           [](State& state, const Array<Scalar>& rows) { state.restart(to_matrix(rows)); })
       .def("unmixing", [](const State& state) { return to_array(state.unmixing()); })
       .def("uses_scores", &State::uses_scores)
       .def("forget_steps", &State::forget_steps)

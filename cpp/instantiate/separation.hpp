@@ -12,8 +12,10 @@
                                                      const Matrix<Scalar>&, bool, int);           \
   linkage template Matrix<double> score_sums(const Whitened<Scalar>&, const Matrix<Scalar>&,      \
                                              const std::vector<Score>&, Index, int);              \
-  linkage template Vector<double> non_gaussianity(const Whitened<Scalar>&, const Matrix<Scalar>&, int); \
-  linkage template Matrix<double> power_products(const Whitened<Scalar>&, const Matrix<Scalar>&, int);
+  linkage template Vector<double> non_gaussianity(const Whitened<Scalar>&, const Matrix<Scalar>&, \
+                                                  int);                                           \
+  linkage template Matrix<double> power_products(const Whitened<Scalar>&, const Matrix<Scalar>&,  \
+                                                 int);
 
 namespace jointdiag::separation {
 JOINTDIAG_SEPARATION(extern, double)

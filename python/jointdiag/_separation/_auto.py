@@ -4,7 +4,7 @@ import numpy as np
 
 from .._checks import Array
 from .._subspace import Subspace
-from ._cells import choose_cells
+from ._cells import differ, narrow_cells
 from ._coloured_noise import clear_of_noise
 from ._evidence import GAUSSIAN_LIMIT, Evidence
 from ._problem import Estimate, Problem
@@ -41,7 +41,9 @@ def _begin(problem: Problem, subspace: Subspace) -> tuple[Evidence, Array]:
         start = non_gaussian_start(evidence, with_sweeps=not uses_cells) if init is None else init
         # Faint cells add nothing to non-Gaussian sources, but are all that Gaussian ones have.
         if uses_cells and np.count_nonzero(evidence.non_gaussianity(start) < GAUSSIAN_LIMIT) > 1:
-            evidence.use(choose_cells(evidence.whitened, evidence.has_blanks, however_faint=True))
+            faint = narrow_cells(evidence.whitened, evidence.has_blanks)
+            if differ(faint):
+                evidence.use(faint)
         if not evidence.has_cells:
             return evidence, start
     return evidence, joint_start(evidence) if init is None else init

@@ -39,7 +39,7 @@ def one_cell(whitened: Signals) -> Cells:
     return Cells(identity[None], math.inf)
 
 
-def choose_cells(whitened: Signals, has_blanks: bool, *, however_faint: bool = False) -> Cells:
+def choose_cells(whitened: Signals, has_blanks: bool) -> Cells:
     """Return the cells, or a single one if they differ by no more than chance.
 
     A few frames decide that, and whether the cells are slices of time in broad bands, or narrow
@@ -53,13 +53,11 @@ def choose_cells(whitened: Signals, has_blanks: bool, *, however_faint: bool = F
     n_tried, n_values = values.shape[1], grid.cell_size * parts
     if n_tried:
         broad = _definite(tiling.per_frame(values, grid.n_bands, n_threads), n_values)
-        if not _differ(broad):
-            # Only a whole recording can show faint colour.
-            faint = _merged(_narrow_cells(whitened, grid, has_blanks)) if however_faint else None
-            return faint or one_cell(whitened)
+        if not differ(broad, beyond=1):
+            return one_cell(whitened)
         narrow = _definite(tiling.pooled(values, grid.n_bands * n_tried, n_threads), n_values)
         if _entropy(narrow) < _entropy(broad):
-            return _merged(_narrow_cells(whitened, grid, has_blanks))
+            return narrow_cells(whitened, has_blanks)
     return _cells(whitened, grid, has_blanks)
 
 
@@ -82,12 +80,16 @@ def _trial_spectra(whitened: Signals, grid: tiling.Grid, has_blanks: bool) -> Ar
     return tiling.spectra(frames)
 
 
-def _narrow_cells(whitened: Signals, grid: tiling.Grid, has_blanks: bool) -> Cells:
+def narrow_cells(whitened: Signals, has_blanks: bool) -> Cells:
+    """Return bands over all the time, as narrow as the spectra call for."""
+    grid = tiling.choose_grid(whitened.n_channels, whitened.n_samples)
+    if grid is None:
+        return one_cell(whitened)
     splits = _splits(grid, _MAX_BANDS, grid.n_frames)
     narrow = grid._replace(
         n_bands=grid.n_bands * splits, cell_size=grid.cell_size // splits, n_pooled=grid.n_frames
     )
-    return _cells(whitened, narrow, has_blanks)
+    return _merged(_cells(whitened, narrow, has_blanks))
 
 
 def _cells(whitened: Signals, grid: tiling.Grid, has_blanks: bool) -> Cells:
@@ -104,12 +106,15 @@ def _definite(covariances: Array, n_values: float) -> Cells:
     return Cells(covariances.reshape(-1, n, n), n_values)
 
 
-def _differ(cells: Cells) -> bool:
+def differ(cells: Cells, beyond: float = 0) -> bool:
+    """Whether the spread of the cells is significant, and `beyond` times chance more."""
     n_cells, n, _ = cells.covariances.shape
+    if n_cells == 1:
+        return False
     mean = cells.covariances.mean(axis=0)
     energy = np.vdot(cells.covariances, cells.covariances).real - n_cells * np.vdot(mean, mean).real
     excess = energy / (n_cells - 1) - cells.n_entries / cells.n_values
-    return bool(excess > (1 + n / math.sqrt(n_cells)) * cells.chance)
+    return bool(excess > (beyond + (n + 1) / math.sqrt(n_cells - 1)) * cells.chance)
 
 
 def _entropy(cells: Cells) -> float:

@@ -17,7 +17,9 @@ def clear_of_noise(signals: Signals, subspace: Subspace) -> Subspace:
     if subspace.above_floor or n == rank:
         return subspace
     wider = min(rank, 2 * n + 2)
-    sample = as_signals(excerpt(signals, max(8192, 256 * wider)), signals.n_threads, any_length=True)
+    sample = as_signals(
+        excerpt(signals, max(8192, 256 * wider)), signals.n_threads, any_length=True
+    )
     evidence = Evidence(sample, replace(subspace, n_sources=wider), uses_cells=False)
     rows = non_gaussian_start(evidence)
     rows = rows[evidence.non_gaussianity(rows) > GAUSSIAN_LIMIT]

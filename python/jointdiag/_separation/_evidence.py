@@ -11,7 +11,6 @@ from .._signals.sampling import excerpt
 from .._subspace import Subspace
 from ._cells import Cells, choose_cells, one_cell
 
-
 GAUSSIAN_LIMIT = 35  # Of `non_gaussianity`; a search makes Gaussian outputs reach about 25.
 
 
@@ -43,7 +42,9 @@ class Evidence:
         sample = excerpt(self.whitened, max(8192, 256 * n, min(signals.n_samples // 16, 2**16)))
         self.sample_is_all = sample.shape[1] == signals.n_samples
         self.sample = _filled(sample, self.has_blanks)
-        self.use(choose_cells(self.whitened, self.has_blanks) if uses_cells else one_cell(self.whitened))
+        self.use(
+            choose_cells(self.whitened, self.has_blanks) if uses_cells else one_cell(self.whitened)
+        )
 
     def use(self, cells: Cells) -> None:
         """Begin a refinement on these cells."""
@@ -67,7 +68,9 @@ class Evidence:
         if on_all:
             sums = self.whitened.reduce(_score_sums, unmixing, scores, stretch, self.has_blanks)
         else:
-            sums = native.separation.score_sums(self.sample, unmixing, scores, stretch, self.n_threads)
+            sums = native.separation.score_sums(
+                self.sample, unmixing, scores, stretch, self.n_threads
+            )
         return self.refinement.assess(sums, stretch)
 
     def assess_at(self, unmixing: Array) -> None:
@@ -106,7 +109,9 @@ def _filled(values: Array, has_blanks: bool) -> Array:
     return np.ascontiguousarray(values[:, values.any(axis=0)]) if has_blanks else values
 
 
-def _score_sums(block: Block, unmixing: Array, scores: bytes, stretch: int, has_blanks: bool) -> Array:
+def _score_sums(
+    block: Block, unmixing: Array, scores: bytes, stretch: int, has_blanks: bool
+) -> Array:
     values = _filled(block.values, has_blanks)
     return native.separation.score_sums(values, unmixing, scores, stretch, block.n_threads)
 

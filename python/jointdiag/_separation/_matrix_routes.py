@@ -13,5 +13,7 @@ def diagonalize_hermitian(
     """Run a method of the matrix solver on a set for the whitened signals, with no warnings."""
     choices = check_choices(method, "hermitian", "auto", "quintic")
     start = None if init is None else as_double(init, is_complex=matrices.dtype.kind == "c")[None]
-    rows, _, _, history, endings = solve_set(matrices, matrices.shape[1], choices, control, None, start)
+    rows, _, _, history, endings = solve_set(
+        matrices, matrices.shape[1], choices, control, None, start
+    )
     return Estimate(rows[0], Summary(*endings[0]).status, history, name)

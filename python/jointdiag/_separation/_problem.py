@@ -53,4 +53,6 @@ class Estimate:
     history: Array
     method: str
     notes: tuple[str, ...] = ()
-    evidence: Evidence | None = None  # If the route has assessed its answer, in this one's subspace.
+    evidence: Evidence | None = (
+        None  # If the route has assessed its answer, in this one's subspace.
+    )

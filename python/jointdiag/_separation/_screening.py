@@ -57,7 +57,9 @@ def _spike_test(signals: Signals, subspace: Subspace) -> Keep | None:
     if subspace.keep is not None:
         samples = samples[:, subspace.keep(samples)]
     gain = 1 / subspace.scale
-    points = linear_stage(subspace.filters, subspace.mean, gain, signals.is_complex, False, 1)(samples)
+    points = linear_stage(subspace.filters, subspace.mean, gain, signals.is_complex, False, 1)(
+        samples
+    )
     near = np.ones(points.shape[1], bool)
     for _ in range(4):
         centre = points[:, near].mean(axis=1)
@@ -85,6 +87,9 @@ def _squared_norms(points: Array) -> Array:
 def _is_near(stage: Stage, limit: float, keep: Keep | None, values: Array) -> Array:
     width = max(2**18 // len(values), 1)
     near = np.concatenate(
-        [_squared_norms(stage(values[:, t : t + width])) <= limit for t in range(0, max(values.shape[1], 1), width)]
+        [
+            _squared_norms(stage(values[:, t : t + width])) <= limit
+            for t in range(0, max(values.shape[1], 1), width)
+        ]
     )
     return near if keep is None else near & keep(values)

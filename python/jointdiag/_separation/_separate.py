@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._checks import Array, check_array, check_choice, IdentifiabilityWarning, warn
+from .._checks import Array, IdentifiabilityWarning, check_array, check_choice, warn
 from .._control import Callback, Control, warn_unless_converged
 from .._results.separation import Separation
 from .._signals import Signals, as_signals

@@ -14,7 +14,9 @@ _UNRESOLVED = 6  # Information, relative to chance, below which the cells leave 
 _SLACK = 1.4  # How much worse a start with clearly non-Gaussian outputs may fit the cells.
 
 
-def non_gaussian_start(evidence: Evidence, rows: Array | None = None, *, with_sweeps: bool = False) -> Array:
+def non_gaussian_start(
+    evidence: Evidence, rows: Array | None = None, *, with_sweeps: bool = False
+) -> Array:
     """Combine `rows`, by default all, into outputs that are far from Gaussian."""
     rows = np.eye(len(evidence.sample)) if rows is None else rows
     sample = excerpt(as_signals(evidence.sample, 1, any_length=True), max(4096, 256 * len(rows)))

@@ -63,7 +63,9 @@ def cover(n_samples: int, n_bands: int, cell_size: int) -> Grid:
     """Spread frames over the signals, so that their tapered ends overlap."""
     length = n_bands * cell_size
     n_hops = math.ceil((n_samples - length) / (length * (1 - _TAPER)))
-    return Grid(n_bands, cell_size, (n_samples - length) // n_hops if n_hops else length, n_hops + 1)
+    return Grid(
+        n_bands, cell_size, (n_samples - length) // n_hops if n_hops else length, n_hops + 1
+    )
 
 
 @lru_cache(maxsize=8)
@@ -125,8 +127,12 @@ def _slice_sums(block: Block, grid: Grid, has_blanks: bool) -> _Slices:
         return _Slices(numbers, numbers, [])
     values = spectra(frames)
     if grid.n_pooled == 1:
-        return _Slices(numbers, np.ones(len(numbers)), [per_frame(values, grid.n_bands, block.n_threads)])
-    slices, firsts, counts = np.unique(numbers // grid.n_pooled, return_index=True, return_counts=True)
+        return _Slices(
+            numbers, np.ones(len(numbers)), [per_frame(values, grid.n_bands, block.n_threads)]
+        )
+    slices, firsts, counts = np.unique(
+        numbers // grid.n_pooled, return_index=True, return_counts=True
+    )
     parts = np.split(values, firsts[1:], axis=1)
     sums = [part.shape[1] * pooled(part, grid.n_bands, block.n_threads) for part in parts]
     return _Slices(slices, counts, [np.array(sums)])

@@ -15,7 +15,9 @@ def check_lags(lags: int | ArrayLike, n_samples: int) -> Array:
         return np.arange(1, check_count(lags, "lags", high=n_samples - 1) + 1)
     chosen = np.asarray(lags)
     if chosen.ndim != 1 or not chosen.size:
-        raise ValueError(f"lags must be a number or have shape (n_lags,), found shape {chosen.shape}")
+        raise ValueError(
+            f"lags must be a number or have shape (n_lags,), found shape {chosen.shape}"
+        )
     return np.array([check_count(lag, "lags", 0, n_samples - 1) for lag in chosen.tolist()])
 
 
@@ -52,6 +54,8 @@ def _segment_shares(block: Block, length: int) -> list[tuple[int, Array]]:
     shares = []
     for first, end in ((0, head), (head, tail), (tail, block.length)):
         if size := min(end - first, length):
-            part = native.moments.segment_covariances(block.values[:, first:end], size, block.n_threads)
+            part = native.moments.segment_covariances(
+                block.values[:, first:end], size, block.n_threads
+            )
             shares.append(((block.start + first) // length, part * (size / length)))
     return shares

@@ -76,7 +76,10 @@ class Signals:
         """Return the runs of `length` samples at these rising `starts`, end to end, in memory."""
         if self.is_chunked:
             bare = Signals(self.stored, self.n_channels, self.dtype, self.n_threads)
-            chosen = np.hstack(bare.reduce(_runs_in_block, starts, length, overlap=length - 1) or [np.empty((len(self.stored), 0), self.stored.dtype)])
+            chosen = np.hstack(
+                bare.reduce(_runs_in_block, starts, length, overlap=length - 1)
+                or [np.empty((len(self.stored), 0), self.stored.dtype)]
+            )
         else:
             chosen = _runs(self.stored, starts, length)
         return prepare(chosen, self.stages)
@@ -156,7 +159,10 @@ def _block_width(stored: Any) -> int:
 
 def _runs(values: Array, starts: Array, length: int) -> Array:
     n_channels, n_samples = values.shape
-    shape, strides = (n_channels, n_samples - length + 1, length), (*values.strides, values.strides[1])
+    shape, strides = (
+        (n_channels, n_samples - length + 1, length),
+        (*values.strides, values.strides[1]),
+    )
     windows = as_strided(values, shape, strides, writeable=False)
     return windows[np.arange(n_channels)[:, None], starts].reshape(n_channels, -1)
 

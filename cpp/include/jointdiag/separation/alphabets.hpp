@@ -26,7 +26,8 @@ inline const std::array<Alphabet, n_alphabets>& alphabets() {
     const auto level = [](int k) { return (2 * static_cast<float>(k) - 3) / std::sqrt(5.0F); };
     for (int k = 0; k < Alphabet::max_size; ++k) {
       for (const int psk : {0, 2, 3}) {
-        all[psk].points[k] = Point(std::polar(1.0, 2 * static_cast<double>(EIGEN_PI) * k / all[psk].size));
+        all[psk].points[k] =
+            Point(std::polar(1.0, 2 * static_cast<double>(EIGEN_PI) * k / all[psk].size));
       }
       all[1].points[k] = level(k % 4);
       all[4].points[k] = Point(level(k % 4), level(k / 4)) * std::sqrt(0.5F);
@@ -92,7 +93,8 @@ double improve(SymbolModel& model, const Tile<float>& outputs, Index channel, In
   constexpr Index run = 16;  // The same samples for every vector width.
   const Alphabet& alphabet = alphabets()[model.alphabet];
   L means = L::all(0), errors = means, products = means;
-  Floats powers = Floats::zero(), squares = powers, variances = powers, nearest = powers, logs = powers;
+  Floats powers = Floats::zero(), squares = powers, variances = powers, nearest = powers,
+         logs = powers;
   const Index n_runs = std::min<Index>(length / run, 20);
   for (Index k = 0; k < n_runs; ++k) {
     const Index first = k * (length / run) / n_runs * run;
@@ -110,7 +112,8 @@ double improve(SymbolModel& model, const Tile<float>& outputs, Index channel, In
   }
   const double weight = 1 / static_cast<double>(n_runs * run);
   const double spread = 2.0 / L::parts * model.variance;
-  const double likelihood = weight * (logs.sum() - nearest.sum() / spread) - std::log(alphabet.size) -
+  const double likelihood = weight * (logs.sum() - nearest.sum() / spread) -
+                            std::log(alphabet.size) -
                             0.5 * L::parts * std::log(EIGEN_PI * spread * std::norm(model.gain));
   // The regression of the errors on the symbols, which keeps its digits when the noise is tiny.
   const Scalar mean = weight * means.sum();
@@ -140,7 +143,8 @@ SymbolModel recognise(const Tile<float>& outputs, Index channel, Index length,
   double best_likelihood = margin * parts - 0.5 * parts * std::log(2 / parts * pi * std::exp(1.0));
   for (int k = 0; k < (is_complex<Scalar> ? n_alphabets : n_real_alphabets); ++k) {
     const Alphabet& alphabet = alphabets()[k];
-    const double phase = (phases[alphabet.order / 4] + (alphabet.sign < 0 ? pi : 0)) / alphabet.order;
+    const double phase =
+        (phases[alphabet.order / 4] + (alphabet.sign < 0 ? pi : 0)) / alphabet.order;
     const Point gain(std::polar(0.97, phase));
     SymbolModel model{k, gain, 1.0F / gain, 0, 0.05F};
     double likelihood = 0;

@@ -25,7 +25,8 @@ class Cells {
     require(covariances.rows > 0 && covariances.cols == n * n, "expected square cells");
     for (Index first = 0; first < count(); first += 16) {
       for (Index j = 0; j < n * n; ++j) {
-        for (Index k = first; k < std::min(count(), first + 16); ++k) entries_(k, j) = covariances(k, j);
+        for (Index k = first; k < std::min(count(), first + 16); ++k)
+          entries_(k, j) = covariances(k, j);
       }
     }
   }
@@ -39,10 +40,11 @@ class Cells {
   Matrix<Scalar> half_products(const Matrix<Scalar>& unmixing, int n_threads) const {
     const auto cells = column_major(entries_.data(), count() * n_, n_);
     Matrix<Scalar> half(cells.rows, unmixing.rows());
-    Stripes(cells.rows, 48, unmixing.size() * n_parts<Scalar>).run(n_threads, [&](Index first, Index end) {
-      multiply(cells.block(first, 0, end - first, n_), unmixing.transpose(),
-               half.middleRows(first, end - first));
-    });
+    Stripes(cells.rows, 48, unmixing.size() * n_parts<Scalar>)
+        .run(n_threads, [&](Index first, Index end) {
+          multiply(cells.block(first, 0, end - first, n_), unmixing.transpose(),
+                   half.middleRows(first, end - first));
+        });
     return half;
   }
 

@@ -31,7 +31,8 @@ double cell_information(const CellMeans<Scalar>& cells, Index i, Index j) {
   const double joint = cells.joint_precision(i, j);
   const double first = cells.precision[i];
   const double second = cells.precision[j];
-  return (cells.ratios(i, j) - first * first / joint) * (cells.ratios(j, i) - second * second / joint) -
+  return (cells.ratios(i, j) - first * first / joint) *
+             (cells.ratios(j, i) - second * second / joint) -
          abs2(1 - first * second / joint);
 }
 
@@ -41,10 +42,14 @@ class ScoreEquations {
  public:
   ScoreEquations(Matrix<double> totals, const std::vector<Score>& scores,
                  const Matrix<Scalar>& covariance)
-      : scores_(scores), covariance_(covariance), gains_(covariance.rows()), information_(covariance.rows()) {
+      : scores_(scores),
+        covariance_(covariance),
+        gains_(covariance.rows()),
+        information_(covariance.rows()) {
     const Index n = covariance.rows();
     const Index rows = n * n_parts<Scalar>;
-    require(totals.rows() == rows && totals.cols() == ScoreSums::n_cols(rows), "sums of another size");
+    require(totals.rows() == rows && totals.cols() == ScoreSums::n_cols(rows),
+            "sums of another size");
     const ScoreSums sums{view(totals)};
     count_ = std::max(sums.count(), 1.0);
     Matrix<double> lower = totals.middleCols(rows, rows);

@@ -13,7 +13,9 @@ EIGEN_ALWAYS_INLINE Floats to_uniform(Lanes<Scalar> y) {
   // erf(y / sqrt 2) to 2.5e-5: Abramowitz and Stegun 7.1.25.
   const Floats size = abs(y.re);
   const Floats t = one / multiply_add(size, Floats::all(0.33267F), one);
-  const Floats factor = multiply_add(multiply_add(t, Floats::all(0.7478556F), Floats::all(-0.0958798F)), t, Floats::all(0.3480242F));
+  const Floats factor =
+      multiply_add(multiply_add(t, Floats::all(0.7478556F), Floats::all(-0.0958798F)), t,
+                   Floats::all(0.3480242F));
   return (one - t * factor * tail) * min(max(y.re * Floats::all(1e12F), -one), one);
 }
 
@@ -49,7 +51,8 @@ Vector<double> non_gaussianity(const Whitened<Scalar>& samples, const Matrix<Sca
       unroll<degree>([&](int k) {
         sums[k] += value;
         const float ratio = static_cast<float>(k + 1) / static_cast<float>(k + 2);
-        lower = std::exchange(value, u * value * Floats::all(1 + ratio) - lower * Floats::all(ratio));
+        lower =
+            std::exchange(value, u * value * Floats::all(1 + ratio) - lower * Floats::all(ratio));
       });
     }
     double total = is_complex<Scalar> ? abs2(square.sum() / variance) : 0;

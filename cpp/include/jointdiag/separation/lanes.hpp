@@ -39,8 +39,12 @@ struct Lanes {
   friend EIGEN_ALWAYS_INLINE Floats dot(Lanes a, Lanes b) {
     return parts == 2 ? multiply_add(a.re, b.re, a.im * b.im) : a.re * b.re;
   }
-  friend EIGEN_ALWAYS_INLINE Lanes operator+(Lanes a, Lanes b) { return {a.re + b.re, a.im + b.im}; }
-  friend EIGEN_ALWAYS_INLINE Lanes operator-(Lanes a, Lanes b) { return {a.re - b.re, a.im - b.im}; }
+  friend EIGEN_ALWAYS_INLINE Lanes operator+(Lanes a, Lanes b) {
+    return {a.re + b.re, a.im + b.im};
+  }
+  friend EIGEN_ALWAYS_INLINE Lanes operator-(Lanes a, Lanes b) {
+    return {a.re - b.re, a.im - b.im};
+  }
   friend EIGEN_ALWAYS_INLINE Lanes operator*(Lanes a, Floats b) { return {a.re * b, a.im * b}; }
   friend EIGEN_ALWAYS_INLINE Lanes operator*(Lanes a, Lanes b) {
     return {dot(a, b.conjugate()), multiply_add(a.re, b.im, a.im * b.re)};

@@ -82,7 +82,8 @@ Tile<float> all_outputs(const Whitened<Scalar>& samples, const Matrix<Scalar>& u
     for_each_tile(samples, first, end, tile_length, project);
   });
   for (Index i = 0; i < form.rows(); ++i) {
-    for (Index t = samples.cols; t < length; ++t) outputs.row(i)[t] = outputs.row(i)[t - samples.cols];
+    for (Index t = samples.cols; t < length; ++t)
+      outputs.row(i)[t] = outputs.row(i)[t - samples.cols];
   }
   return outputs;
 }

@@ -7,7 +7,8 @@
 #include "jointdiag/core/types.hpp"
 
 // Fisher scoring, pair by pair. Noise is correlated across the outputs, and would pass for
-// leakage, so each pair has three unknowns: the leaks E_ij and conj(E_ji), and the noise covariance.
+// leakage, so each pair has three unknowns: the leaks E_ij and conj(E_ji), and the noise
+// covariance.
 namespace jointdiag::separation {
 
 /// Three symmetric real equations. A complex pair has one set for each part.
@@ -42,7 +43,8 @@ struct PairSolution {
     const auto& [diagonal, coupling, link, gradient] = equations;
     const double first = std::max(diagonal[0], 1e-100) * (1 + ridge);
     const double second = std::max(diagonal[1], 1e-100) * (1 + ridge);
-    const double determinant = std::max(first * second - coupling * coupling, ridge * first * second);
+    const double determinant =
+        std::max(first * second - coupling * coupling, ridge * first * second);
     variance = {second / determinant, first / determinant};
     const auto solve = [&, off = coupling / determinant](double a, double b) {
       return std::array<double, 2>{variance[0] * a - off * b, variance[1] * b - off * a};
@@ -69,7 +71,8 @@ inline void pool_noise(std::vector<PairSolution>& pairs, double count, double ma
   }
   const double level = std::clamp(along / pattern_energy, 0.0, max_level);
   double misfit = 0;
-  for (const auto& pair : pairs) misfit += pair.noise_information * abs2(pair.noise - level * pair.pattern);
+  for (const auto& pair : pairs)
+    misfit += pair.noise_information * abs2(pair.noise - level * pair.pattern);
   const auto n = static_cast<double>(pairs.size());
   const double colour = std::max(count * misfit - n - 2 * std::sqrt(2 * n), 0.0) / total_scale;
 

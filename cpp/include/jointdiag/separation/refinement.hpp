@@ -24,7 +24,10 @@ class Refinement {
  public:
   /// `noise_powers` is what white sensor noise puts in each whitened channel, up to a factor.
   Refinement(Cells<Scalar> cells, Vector<double> noise_powers, double n_samples, int n_threads)
-      : cells_(std::move(cells)), noise_powers_(std::move(noise_powers)), n_samples_(n_samples), n_threads_(n_threads) {
+      : cells_(std::move(cells)),
+        noise_powers_(std::move(noise_powers)),
+        n_samples_(n_samples),
+        n_threads_(n_threads) {
     restart(Matrix<Scalar>::Identity(size(), size()));
   }
 
@@ -76,7 +79,7 @@ void Refinement<Scalar>::restart(const Matrix<Scalar>& unmixing) {
   drift_.setOnes(n);
   n_fits_ = 0;
   seen_ = {Matrix<Scalar>::Zero(n, n), Matrix<double>::Zero(n, n), Matrix<Scalar>::Identity(n, n),
-           Matrix<double>::Ones(n, n), Vector<double>::Ones(n), {}};
+           Matrix<double>::Ones(n, n), Vector<double>::Ones(n),    {}};
   forget_steps();
 }
 
@@ -112,7 +115,8 @@ void Refinement<Scalar>::weigh(const ScoreEquations<Scalar>& scores, Index stret
     seen_.score_weights(i, i) = 0;
     for (Index j = 0; j < i; ++j) {
       const double weight = scores.efficiency(i, j, static_cast<double>(stretch));
-      const double information = weight * (scores.information(i) * scores.information(j) - 1 - chance);
+      const double information =
+          weight * (scores.information(i) * scores.information(j) - 1 - chance);
       seen_.score_weights(i, j) = seen_.score_weights(j, i) =
           information > cell_information(seen_.cells, i, j) ? weight : 0;
     }
@@ -143,7 +147,8 @@ double Refinement<Scalar>::assess(const std::optional<Matrix<double>>& sums, Ind
     for (Index j = 0; j < i; ++j) {
       for (int part = 0; part < parts; ++part) {
         PairEquations equations = cell_equations(seen_.cells, i, j, turn(i, j), part);
-        if (scores) equations.add(seen_.score_weights(i, j), scores->equations(i, j, turn(i, j), part));
+        if (scores)
+          equations.add(seen_.score_weights(i, j), scores->equations(i, j, turn(i, j), part));
         PairSolution& pair = pairs.emplace_back(equations);
         pair.pattern = part_of(turn(i, j) * pattern(i, j), part);
         pair.scale = std::real(pattern(i, i)) * std::real(pattern(j, j));
@@ -157,7 +162,9 @@ double Refinement<Scalar>::assess(const std::optional<Matrix<double>>& sums, Ind
   for (Index i = 0; i < n; ++i) {
     for (Index j = 0; j < i; ++j, real += parts) {
       const PairSolution& imaginary = real[parts - 1];
-      const auto join = [&](double a, double b) { return conjugate(turn(i, j)) * make_scalar<Scalar>(a, b); };
+      const auto join = [&](double a, double b) {
+        return conjugate(turn(i, j)) * make_scalar<Scalar>(a, b);
+      };
       seen_.leaks(i, j) = join(real->leaks[0], imaginary.leaks[0]);
       seen_.leaks(j, i) = conjugate(join(real->leaks[1], imaginary.leaks[1]));
       seen_.noise(i, j) = join(real->noise, imaginary.noise);
@@ -165,7 +172,8 @@ double Refinement<Scalar>::assess(const std::optional<Matrix<double>>& sums, Ind
       // Leaks far below this floor are lost in the rounding of the pass.
       seen_.variances(i, j) = 1e-11 + (real->variance[0] + imaginary.variance[0]) * parts / 2;
       seen_.variances(j, i) = 1e-11 + (real->variance[1] + imaginary.variance[1]) * parts / 2;
-      total += abs2(seen_.leaks(i, j)) / seen_.variances(i, j) + abs2(seen_.leaks(j, i)) / seen_.variances(j, i);
+      total += abs2(seen_.leaks(i, j)) / seen_.variances(i, j) +
+               abs2(seen_.leaks(j, i)) / seen_.variances(j, i);
     }
   }
   return total / static_cast<double>(std::max<Index>(n * (n - 1), 1));
@@ -183,7 +191,8 @@ void Refinement<Scalar>::advance() {
         return std::real(a(i, j) * conjugate(b(i, j))) / seen_.variances(i, j) +
                std::real(a(j, i) * conjugate(b(j, i))) / seen_.variances(j, i);
       };
-      const double persistence = inner(leaks, last_leaks_) / (inner(last_leaks_, last_leaks_) + 1e-3);
+      const double persistence =
+          inner(leaks, last_leaks_) / (inner(last_leaks_, last_leaks_) + 1e-3);
       double& rate = rates_(i, j);
       rate = persistence < -0.5 ? 0.5 * rate : std::min(1.0, 1.3 * rate);
       const double momentum = persistence > 0.5 && inner(leaks, last_step_) > 0 ? 0.6 : 0;

@@ -44,17 +44,21 @@ Score choose_features(Tile<float>& outputs, Index channel, Index length) {
   std::array<float, 127> picks{};
   for (size_t k = 0; k < picks.size(); ++k) {
     const auto t = static_cast<Index>(k * length / picks.size());
-    for (Index part = 0; part < L::parts; ++part) picks[k] += abs2(outputs.row(channel * L::parts + part)[t]);
+    for (Index part = 0; part < L::parts; ++part)
+      picks[k] += abs2(outputs.row(channel * L::parts + part)[t]);
   }
   std::nth_element(picks.begin(), picks.begin() + picks.size() / 2, picks.end());
   score.inverse_median = 1 / std::max(picks[picks.size() / 2], 1e-10F);
 
   const double total = std::max<double>(powers.sum(), 1e-30);
-  const double kurtosis = (static_cast<double>(length) * squared_powers.sum() - abs2(second.sum())) / (total * total) - 2;
+  const double kurtosis =
+      (static_cast<double>(length) * squared_powers.sum() - abs2(second.sum())) / (total * total) -
+      2;
   if (kurtosis < -0.5 / L::parts && peak.largest() > 0) {
     score.power_limit = std::min(peak.largest(), 20.0F);
     score.quartic = Point(std::polar(1.0, std::arg(fourth.sum())));
-    score.symbols = recognise<Scalar>(outputs, channel, length, {0, std::arg(fourth.sum()), std::arg(eighth.sum())});
+    score.symbols = recognise<Scalar>(outputs, channel, length,
+                                      {0, std::arg(fourth.sum()), std::arg(eighth.sum())});
   }
   return score;
 }
@@ -78,12 +82,13 @@ std::vector<Matrix<double>> feature_products(const Score score, const Tile<float
     const Index count = std::min(stretch, length - first);
     for (Index t = 0; t < count; t += Floats::width) {
       float* to = tile.row(0) + t;
-      for_each_feature(score, alphabet, L::load(outputs, channel, first + t), [&](L feature, Floats slope) {
-        feature.re.store(to);
-        if constexpr (is_complex<Scalar>) feature.im.store(to + plane_step);
-        slope.store(to + L::parts * plane_step);
-        to += row_step;
-      });
+      for_each_feature(score, alphabet, L::load(outputs, channel, first + t),
+                       [&](L feature, Floats slope) {
+                         feature.re.store(to);
+                         if constexpr (is_complex<Scalar>) feature.im.store(to + plane_step);
+                         slope.store(to + L::parts * plane_step);
+                         to += row_step;
+                       });
     }
     for (Index plane = 0; plane <= L::parts; ++plane) {
       const auto rows = tile.head(count).block(plane * m, 0, m, count);
@@ -133,7 +138,8 @@ Score fit_score(Tile<float>& outputs, Index channel, Index length) {
     plane(parts + part, parts + part) += least_noise;
     score.power[part] = plane(parts + part, parts + part);
     // The ridge covers the rounding of the products.
-    for (Index k = n_linear; k < m; ++k) plane(k, k) += 3e-7 * plane(k, k) + least_noise * slopes(k, k);
+    for (Index k = n_linear; k < m; ++k)
+      plane(k, k) += 3e-7 * plane(k, k) + least_noise * slopes(k, k);
     system += plane;
   }
   // A penalty on roughness picks the shape. Refitting its size and the linear part without the
@@ -162,7 +168,8 @@ std::vector<Score> fit_scores(const Whitened<Scalar>& samples, const Matrix<Scal
   Tile<float> outputs = all_outputs(samples, unmixing, length, n_threads);
   std::vector<Score> scores(unmixing.rows());
   const int used = threads_for(100.0 * static_cast<double>(length * unmixing.rows()), n_threads);
-  parallel_for(unmixing.rows(), used, [&](Index i, int) { scores[i] = fit_score<Scalar>(outputs, i, length); });
+  parallel_for(unmixing.rows(), used,
+               [&](Index i, int) { scores[i] = fit_score<Scalar>(outputs, i, length); });
   return scores;
 }
 

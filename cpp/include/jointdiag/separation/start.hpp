@@ -62,7 +62,8 @@ enum class Contrast {
 /// The variance of the contrast of one Gaussian sample.
 template <class Scalar>
 double gaussian_variance(Contrast contrast) {
-  return (contrast == Contrast::kurtosis ? 24 : 0.03) / (is_complex<Scalar> ? 6 : 1);
+  if (contrast == Contrast::kurtosis) return is_complex<Scalar> ? 4 : 24;
+  return is_complex<Scalar> ? 0.04 : 0.11;
 }
 
 template <class Scalar>
@@ -104,7 +105,8 @@ Matrix<Scalar> fixed_point_rows(const WhiteSample<Scalar>& white, const Matrix<S
     tile.add_products(tile.work, tile.outputs, sums.block(0, 0, size, size));
   };
   const Matrix<Scalar> unmixing = product(rotation, white.whitener);
-  Matrix<double> sums = sum_over_outputs(white.samples, unmixing, size, size + 3, white.n_threads, add);
+  Matrix<double> sums =
+      sum_over_outputs(white.samples, unmixing, size, size + 3, white.n_threads, add);
   Matrix<Scalar> rows = white.mean(view(sums).block(0, 0, size, size));
   const Matrix<Scalar> pseudo = white.pseudo_products(rotation, rotation);
   for (Index i = 0; i < n; ++i) {
@@ -146,11 +148,13 @@ Rotation<Scalar> fixed_point(const WhiteSample<Scalar>& white, Matrix<Scalar> st
 template <class Scalar>
 Matrix<double> pair_cumulants(const WhiteSample<Scalar>& white, const Matrix<Scalar>& rotation) {
   const Index n = white.size();
-  const Matrix<double> sums = power_products(white.samples, product(rotation, white.whitener), white.n_threads);
+  const Matrix<double> sums =
+      power_products(white.samples, product(rotation, white.whitener), white.n_threads);
   const Matrix<Scalar> pseudo = white.pseudo_products(rotation, rotation);
   Matrix<double> cumulants(n, n);
   for (Index j = 0; j < n; ++j) {
-    for (Index i = 0; i < n; ++i) cumulants(i, j) = white.weight() * sums(i, j) - abs2(pseudo(i, j)) - (i == j ? 2 : 1);
+    for (Index i = 0; i < n; ++i)
+      cumulants(i, j) = white.weight() * sums(i, j) - abs2(pseudo(i, j)) - (i == j ? 2 : 1);
   }
   return cumulants;
 }
