@@ -12,7 +12,9 @@ from ._matrices import diagonalize, diagonalize_batch
 from ._results.cp import CPDecomposition
 from ._results.matrices import Diagonalization
 from ._results.separation import Separation
+from ._results.tensors import TensorDiagonalization, TwoSidedDiagonalization
 from ._separation import separate
+from ._tensors import diagonalize_tensors, diagonalize_two_sided
 
 if TYPE_CHECKING:
     from . import autoregressive, metrics, plot, simulate, targets
@@ -26,10 +28,14 @@ __all__ = [
     "IdentifiabilityWarning",
     "IterationState",
     "Separation",
+    "TensorDiagonalization",
+    "TwoSidedDiagonalization",
     "autoregressive",
     "cpd",
     "diagonalize",
     "diagonalize_batch",
+    "diagonalize_tensors",
+    "diagonalize_two_sided",
     "instruction_set",
     "metrics",
     "plot",

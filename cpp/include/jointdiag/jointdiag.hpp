@@ -3,3 +3,4 @@
 #include "jointdiag/matrix/diagonalize.hpp"
 #include "jointdiag/two_sided/solve.hpp"
 #include "jointdiag/cpd/decompose.hpp"
+#include "jointdiag/tensor/diagonalize.hpp"

@@ -3,3 +3,4 @@ from . import cpd as cpd
 from . import matrix as matrix
 from . import moments as moments
 from . import separation as separation
+from . import tensor as tensor

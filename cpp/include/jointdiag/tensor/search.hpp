@@ -1,0 +1,123 @@
+#pragma once
+
+#include "jointdiag/tensor/least_squares.hpp"
+#include "jointdiag/tensor/sweeps.hpp"
+
+namespace jointdiag::sets {
+
+/// The default solver, for sets of matrices or of tensors: starts, sweeps and a least-squares fit
+/// on the core, then a finish on the whole set.
+template <class Scalar>
+class Search {
+ public:
+  Search(const TensorView<Scalar>& set, const Subspaces<Scalar>& subspaces,
+         TensorStructure structure, std::optional<double> tolerance, Progress<Scalar>& progress)
+      : set_(set),
+        bases_(subspaces.bases),
+        rank_(subspaces.rank),
+        structure_(structure),
+        tolerance_(tolerance),
+        progress_(progress),
+        n_threads_(progress.n_threads),
+        reduced_(set, bases_, adjoints(bases_), n_threads_) {
+    // The members of the set span at most N dimensions too.
+    if (set.shape[0] > 2 * rank_ + 2) {
+      const Matrix<Scalar> basis = sketch_basis(core(), 0, rank_ + 2, n_threads_);
+      reduced_.core = mode_product(core(), 0, adjoint(basis), n_threads_);
+    }
+  }
+
+  /// `init` is empty, or the diagonalizers to start from.
+  Model<Scalar> run(const ModeMatrices<Scalar>& init) {
+    Model<Scalar> best = search_core(init);
+    Model<Scalar> model = fit_diagonals(set_, products(bases_, best.factors), n_threads_);
+    if (core().shape == set_.shape) {
+      best.factors = std::move(model.factors);
+      return best;
+    }
+    fit(set_, nullptr, model, tolerance_, 200);
+    return model;
+  }
+
+ private:
+  static constexpr int max_starts = 6;
+
+  TensorView<Scalar> core() const { return reduced_.core.view(); }
+
+  Model<Scalar> search_core(const ModeMatrices<Scalar>& init) {
+    const bool is_final = core().shape == set_.shape;
+    Model<Scalar> best;
+    for (int attempt = init.empty() ? 0 : -1; attempt < max_starts; ++attempt) {
+      Model<Scalar> model = swept(attempt < 0 ? given_start(init) : algebraic_start(attempt));
+      const int before = progress_.report.n_iterations();
+      fit(core(), &reduced_.projections, model, is_final ? tolerance_ : 1e-6, 100);
+      const auto estimate = from_factors(core(), model.factors, n_threads_);
+      const bool sound = model.status == Status::converged && estimate.is_finite() &&
+                         !estimate.is_collapsed(n_threads_);
+      // A short descent began near the optimum; a long one has to be confirmed by another.
+      const bool short_descent = progress_.report.n_iterations() - before < 10;
+      const bool confirmed = std::abs(model.error - best.error) < 1e-4 * best.error;
+      const bool done = confirmed || (sound && (short_descent || is_exact<Scalar>(model.error)));
+      if (best.factors.empty() || model.error < best.error) best = std::move(model);
+      if (done || progress_.allowed() == 0) break;
+    }
+    return best;
+  }
+
+  Estimate<Scalar> given_start(const ModeMatrices<Scalar>& init) const {
+    auto start = from_diagonalizers(reduced_, products(init, bases_), n_threads_);
+    require(start.is_finite(), singular_init_message);
+    return start;
+  }
+
+  /// The first attempt diagonalizes the two leading slices, and later ones a random pair.
+  /// Where that fails, the dominant directions are the start.
+  Estimate<Scalar> algebraic_start(int attempt) {
+    if (!pencils_) pencils_.emplace(core(), cp::mode_spectra(core(), n_threads_), rank_);
+    if (const auto found = pencils_->find(attempt)) {
+      ModeMatrices<Scalar> factors(found->begin() + 1, found->end());
+      impose_ties(structure_, factors);
+      auto start = from_factors(core(), std::move(factors), n_threads_);
+      if (start.is_finite()) return start;
+    }
+    return from_diagonalizers(reduced_, reduced_.overlaps, n_threads_);
+  }
+
+  /// In strong noise the sweeps may lead away from the optimum, so the better fit goes on.
+  Model<Scalar> swept(Estimate<Scalar> estimate) {
+    Model<Scalar> start = fit_diagonals(core(), estimate.factors, n_threads_);
+    if (set_.order() != 4 || is_exact<Scalar>(estimate.residual * estimate.residual)) return start;
+    run_sweeps(reduced_, {structure_, SweepKind::robust, 1e-2, progress_.allowed(5)}, estimate,
+               progress_);
+    Model<Scalar> end = fit_diagonals(core(), estimate.factors, n_threads_);
+    return start.error < end.error ? start : end;
+  }
+
+  void fit(const TensorView<Scalar>& set, const ModeMatrices<Scalar>* projections,
+           Model<Scalar>& model, std::optional<double> tolerance, int max_iterations) {
+    const Control control{tolerance, progress_.allowed(max_iterations), n_threads_};
+    ModeMatrices<Scalar> last = model.factors;
+    bool singular = false;
+    refine<Scalar>(set, structure_, control, model, [&](ModeMatrices<Scalar> factors) {
+      const auto estimate = from_factors(set, std::move(factors), n_threads_);
+      singular = !estimate.is_finite();
+      if (!singular) last = estimate.factors;
+      return singular || progress_.record(estimate, projections);
+    });
+    if (!singular) return;
+    model = fit_diagonals(set, std::move(last), n_threads_);
+    model.status = Status::stalled;
+  }
+
+  TensorView<Scalar> set_;
+  const ModeMatrices<Scalar>& bases_;
+  Index rank_;
+  TensorStructure structure_;
+  std::optional<double> tolerance_;
+  Progress<Scalar>& progress_;
+  int n_threads_;
+  Reduced<Scalar> reduced_;
+  std::optional<cp::AlgebraicStart<Scalar>> pencils_;
+};
+
+}  // namespace jointdiag::sets

@@ -1,0 +1,5 @@
+#include "instantiate/tensor.hpp"
+
+namespace jointdiag {
+JOINTDIAG_TENSOR(, double)
+}  // namespace jointdiag
