@@ -7,6 +7,7 @@
 namespace jointdiag::bindings::separate {
 namespace {
 
+using separation::Effort;
 using separation::Refinement;
 using separation::Score;
 
@@ -26,12 +27,14 @@ std::vector<Score> to_scores(const std::string& bytes) {
 }
 
 template <class Scalar>
-py::array start(const WhitenedArray<Scalar>& array, const Array<Scalar>& rows, bool with_sweeps,
+py::tuple start(const WhitenedArray<Scalar>& array, const Array<Scalar>& rows, int level,
                 int n_threads) {
+  require(level >= 0 && level <= static_cast<int>(Effort::sweeps), "unknown effort");
   const auto samples = to_samples(array);
   const auto matrix = to_matrix(rows);
-  return to_array(without_gil(
-      [&] { return separation::non_gaussian_start(samples, matrix, with_sweeps, n_threads); }));
+  const auto found = without_gil(
+      [&] { return separation::non_gaussian_start(samples, matrix, Effort{level}, n_threads); });
+  return py::make_tuple(to_array(found.unmixing), found.is_clear);
 }
 
 template <class Scalar>
@@ -69,9 +72,10 @@ Refinement<Scalar> make_refinement(const Array<Scalar>& cells, const Array<doubl
 }
 
 template <class Scalar>
-py::bytes refit(Refinement<Scalar>& refinement, const WhitenedArray<Scalar>& array) {
+py::bytes refit(Refinement<Scalar>& refinement, const WhitenedArray<Scalar>& array,
+                bool with_alphabets) {
   const auto samples = to_samples(array);
-  without_gil([&] { refinement.refit(samples); });
+  without_gil([&] { refinement.refit(samples, with_alphabets); });
   return to_bytes(refinement.scores());
 }
 
@@ -114,7 +118,7 @@ void bind(py::module_& module, const char* class_name) {
       .def("uses_scores", &State::uses_scores)
       .def("forget_steps", &State::forget_steps)
       .def("advance", &State::advance)
-      .def("refit", &refit<Scalar>, exact)
+      .def("refit", &refit<Scalar>, exact, py::arg())
       .def("assess", &assess<Scalar>)
       .def("assessment", &assessment<Scalar>)
       .def("cell_fit", &cell_fit<Scalar>);

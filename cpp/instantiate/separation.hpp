@@ -8,8 +8,8 @@
 #define JOINTDIAG_SEPARATION(linkage, Scalar)                                                     \
   linkage template class Cells<Scalar>;                                                           \
   linkage template class Refinement<Scalar>;                                                      \
-  linkage template Matrix<Scalar> non_gaussian_start(const Whitened<Scalar>&,                     \
-                                                     const Matrix<Scalar>&, bool, int);           \
+  linkage template Start<Scalar> non_gaussian_start(const Whitened<Scalar>&,                      \
+                                                    const Matrix<Scalar>&, Effort, int);          \
   linkage template Matrix<double> score_sums(const Whitened<Scalar>&, const Matrix<Scalar>&,      \
                                              const std::vector<Score>&, Index, int);              \
   linkage template Vector<double> non_gaussianity(const Whitened<Scalar>&, const Matrix<Scalar>&, \

@@ -14,12 +14,12 @@ def assemble(problem: Problem, estimate: Estimate, output: str) -> Separation:
     """Return the result of `separate`."""
     signals, whole = problem.signals, problem.subspace
     rows = estimate.unmixing / np.linalg.norm(estimate.unmixing, axis=1)[:, None]
-    if (evidence := estimate.evidence) is None:
-        evidence = Evidence(signals, whole, uses_cells=True)
-        evidence.assess_at(rows)
-    subspace = evidence.subspace
+    subspace = whole if estimate.evidence is None else estimate.evidence.subspace
     patterns = subspace.patterns[:, : len(rows)] @ _inverse(rows)
-    verdict = judge(evidence, rows, patterns, estimate.status == "converged")
+    verdict = estimate.verdict
+    if verdict is None or output == "mmse":
+        evidence = estimate.evidence or _assessed(problem, rows)
+        verdict = verdict or judge(evidence, rows, patterns, estimate.status == "converged")
     if output == "mmse":
         rows = _minimum_error(rows, evidence.assessment().noise)
 
@@ -49,6 +49,12 @@ def assemble(problem: Problem, estimate: Estimate, output: str) -> Separation:
         notes=subspace.notes + estimate.notes + verdict.notes(order),
         _sources=signals.transform(filters, whole.mean, 1 / whole.scale, single=single),
     )
+
+
+def _assessed(problem: Problem, rows: Array) -> Evidence:
+    evidence = Evidence(problem.signals, problem.subspace, uses_cells=True)
+    evidence.assess_at(rows)
+    return evidence
 
 
 def _inverse(matrix: Array) -> Array:

@@ -10,7 +10,7 @@ from ._evidence import GAUSSIAN_LIMIT, Evidence
 from ._problem import Estimate, Problem
 from ._refine import refine
 from ._screening import without_silence, without_spikes
-from ._starts import joint_start, non_gaussian_start
+from ._starts import SWEEPS, THOROUGH, joint_start, non_gaussian_start
 
 _DEPENDENT = 0.15
 
@@ -38,12 +38,17 @@ def _begin(problem: Problem, subspace: Subspace) -> tuple[Evidence, Array]:
     evidence = Evidence(problem.signals, subspace, uses_cells)
     init = problem.init_for(subspace)
     if not evidence.has_cells:
-        start = non_gaussian_start(evidence, with_sweeps=not uses_cells) if init is None else init
-        # Faint cells add nothing to non-Gaussian sources, but are all that Gaussian ones have.
-        if uses_cells and np.count_nonzero(evidence.non_gaussianity(start) < GAUSSIAN_LIMIT) > 1:
-            faint = narrow_cells(evidence.whitened, evidence.has_blanks)
-            if differ(faint):
-                evidence.use(faint)
-        if not evidence.has_cells:
+        effort = THOROUGH if uses_cells else SWEEPS
+        start, is_clear = non_gaussian_start(evidence, effort) if init is None else (init, False)
+        if is_clear or not uses_cells or not _turns_to_faint_cells(evidence, start):
             return evidence, start
     return evidence, joint_start(evidence) if init is None else init
+
+
+def _turns_to_faint_cells(evidence: Evidence, start: Array) -> bool:
+    """Faint colour adds nothing to non-Gaussian sources, but is all that Gaussian ones have."""
+    if np.count_nonzero(evidence.non_gaussianity(start) < GAUSSIAN_LIMIT) > 1:
+        faint = narrow_cells(evidence.whitened, evidence.has_blanks)
+        if differ(faint):
+            evidence.use(faint)
+    return evidence.has_cells

@@ -8,7 +8,7 @@ from .._signals import Signals, as_signals
 from .._signals.sampling import excerpt
 from .._subspace import Subspace
 from ._evidence import GAUSSIAN_LIMIT, Evidence
-from ._starts import non_gaussian_start
+from ._starts import THOROUGH, non_gaussian_start
 
 
 def clear_of_noise(signals: Signals, subspace: Subspace) -> Subspace:
@@ -21,7 +21,7 @@ def clear_of_noise(signals: Signals, subspace: Subspace) -> Subspace:
         excerpt(signals, max(8192, 256 * wider)), signals.n_threads, any_length=True
     )
     evidence = Evidence(sample, replace(subspace, n_sources=wider), uses_cells=False)
-    rows = non_gaussian_start(evidence)
+    rows, _ = non_gaussian_start(evidence, THOROUGH)
     rows = rows[evidence.non_gaussianity(rows) > GAUSSIAN_LIMIT]
     if len(rows) != n or np.mean(np.abs(rows[:, n:]) ** 2) < 20 / sample.n_samples:
         return subspace

@@ -1,5 +1,6 @@
 """What whitened signals say about an unmixing matrix: the passes behind each refinement step."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from .._subspace import Subspace
 from ._cells import Cells, choose_cells, one_cell
 
 GAUSSIAN_LIMIT = 35  # Of `non_gaussianity`; a search makes Gaussian outputs reach about 25.
+_WITH_ALPHABETS = True
 
 
 class Assessment(NamedTuple):
@@ -42,6 +44,7 @@ class Evidence:
         sample = excerpt(self.whitened, max(8192, 256 * n, min(signals.n_samples // 16, 2**16)))
         self.sample_is_all = sample.shape[1] == signals.n_samples
         self.sample = _filled(sample, self.has_blanks)
+        self.least_dependence = math.inf  # Of any outputs so far; a refinement only lowers it.
         self.use(
             choose_cells(self.whitened, self.has_blanks) if uses_cells else one_cell(self.whitened)
         )
@@ -62,7 +65,10 @@ class Evidence:
         """Solve the pairs at the refinement's matrix; return its error in sampling variances."""
         if not self.refinement.uses_scores():
             return self.refinement.assess(None, 0)
-        scores, unmixing = self.refinement.refit(self.sample), self.refinement.unmixing()
+        scores, unmixing = (
+            self.refinement.refit(self.sample, _WITH_ALPHABETS),
+            self.refinement.unmixing(),
+        )
         n_samples = self.whitened.n_samples if on_all else self.sample.shape[1]
         stretch = min(max(n_samples // 512, 1), 32) * 16 if reweigh and self.has_cells else 0
         if on_all:
@@ -102,6 +108,7 @@ class Evidence:
         explained = np.abs(unmixing @ unmixing.conj().T) ** 2 * (2 - self.whitened.is_complex)
         dependence = np.abs(covariances - explained) / spread / spread[:, None]
         np.fill_diagonal(dependence, 0)
+        self.least_dependence = min(self.least_dependence, dependence.max())
         return np.asarray(dependence)
 
 

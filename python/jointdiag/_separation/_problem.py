@@ -9,6 +9,7 @@ from .._control import Control
 from .._signals import Signals
 from .._subspace import Subspace
 from ._evidence import Evidence
+from ._trust import Verdict
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +54,5 @@ class Estimate:
     history: Array
     method: str
     notes: tuple[str, ...] = ()
-    evidence: Evidence | None = (
-        None  # If the route has assessed its answer, in this one's subspace.
-    )
+    evidence: Evidence | None = None  # If the route assessed its answer; it has the subspace.
+    verdict: Verdict | None = None  # If the route can judge its answer better than the evidence.

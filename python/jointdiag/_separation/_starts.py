@@ -7,50 +7,54 @@ from .._control import Control
 from .._core import native
 from .._signals import as_signals
 from .._signals.sampling import excerpt
-from ._evidence import GAUSSIAN_LIMIT, Evidence
+from ._evidence import Evidence
 from ._matrix_routes import diagonalize_hermitian
 
 _UNRESOLVED = 6  # Information, relative to chance, below which the cells leave a pair mixed.
-_SLACK = 1.4  # How much worse a start with clearly non-Gaussian outputs may fit the cells.
+_CHANCE_STATISTIC = 20  # The non-Gaussianity that a search finds in a Gaussian output.
+
+# In the order of the C++ enumeration.
+QUICK, THOROUGH, SWEEPS = range(3)
 
 
 def non_gaussian_start(
-    evidence: Evidence, rows: Array | None = None, *, with_sweeps: bool = False
-) -> Array:
-    """Combine `rows`, by default all, into outputs that are far from Gaussian."""
+    evidence: Evidence, effort: int, rows: Array | None = None
+) -> tuple[Array, bool]:
+    """Combine `rows`, by default all, into non-Gaussian outputs; say whether all clearly are."""
     rows = np.eye(len(evidence.sample)) if rows is None else rows
     sample = excerpt(as_signals(evidence.sample, 1, any_length=True), max(4096, 256 * len(rows)))
-    return native.separation.start(sample, rows, with_sweeps, evidence.n_threads)
+    return native.separation.start(sample, rows, effort, evidence.n_threads)
 
 
 def joint_start(evidence: Evidence) -> Array:
-    """Diagonalize the cells, then turn to non-Gaussianity wherever that fits them as well."""
+    """Diagonalize the cells, then turn to non-Gaussianity wherever that explains more."""
     # The refinement goes on from here, so a step within the sampling error is small enough.
     rough = Control(0.3 / evidence.subspace.n_samples**0.5, 50, n_threads=evidence.n_threads)
     unmixing = diagonalize_hermitian(evidence.cells.covariances, "pham", rough, None, "").unmixing
     unmixing /= np.linalg.norm(unmixing, axis=1)[:, None]
-    misfit, _, ratios = evidence.refinement.cell_fit(unmixing, evidence.n_threads)
-    # Sensor noise has a spectrum of its own, so it can mislead the cells about all sources at once.
-    rival = non_gaussian_start(evidence, unmixing)
-    if _fits_as_well(evidence, rival, misfit, max(2, len(unmixing) - 1)):
-        return rival
+    ratios = evidence.refinement.cell_fit(unmixing, evidence.n_threads)[2]
     for group in _groups(ratios * ratios.T - 1 < _UNRESOLVED * evidence.cells.chance):
-        if len(group) < len(unmixing):
-            misfit = evidence.refinement.cell_fit(unmixing[group], evidence.n_threads)[0]
-            rival = non_gaussian_start(evidence, unmixing[group])
-            if _fits_as_well(evidence, rival, misfit, 0):
-                unmixing[group] = rival
-    return unmixing
+        unmixing[group] = _better_start(evidence, unmixing[group], THOROUGH)
+    # Sensor noise has a spectrum of its own, so it can mislead the cells about all sources at once.
+    return _better_start(evidence, unmixing, QUICK)
 
 
-def _fits_as_well(evidence: Evidence, rival: Array, misfit: float, n_non_gaussian: int) -> bool:
-    own, memory, _ = evidence.refinement.cell_fit(rival, evidence.n_threads)
-    ratio = own / max(misfit, len(evidence.cells.covariances) / evidence.subspace.n_samples)
-    if ratio < 1 or ratio > _SLACK or not n_non_gaussian:
-        return bool(ratio <= _SLACK)
-    # Correlated samples inflate the statistic.
-    clear = evidence.non_gaussianity(rival) > GAUSSIAN_LIMIT * memory
-    return bool(clear.sum() >= n_non_gaussian)
+def _better_start(evidence: Evidence, rows: Array, effort: int) -> Array:
+    """Return the non-Gaussian start if it gains more likelihood than it loses in the cells."""
+    rival, _ = non_gaussian_start(evidence, effort, rows)
+    gain, loss = _gain_and_loss(evidence, rival) - _gain_and_loss(evidence, rows)
+    return rival if gain > max(loss, _CHANCE_STATISTIC) else rows
+
+
+def _gain_and_loss(evidence: Evidence, rows: Array) -> Array:
+    """Return the outputs' non-Gaussianity and their misfit to the cells, as chi-squared."""
+    misfit, memory, _ = evidence.refinement.cell_fit(rows, evidence.n_threads)
+    statistics = evidence.non_gaussianity(rows) / memory  # Correlated samples inflate them.
+    n_values = evidence.sample.shape[1] * (1 + evidence.whitened.is_complex)
+    n_pairs = len(rows) * (len(rows) - 1) / 2
+    return np.array(
+        [np.maximum(statistics - _CHANCE_STATISTIC, 0).sum(), n_values * n_pairs * misfit]
+    )
 
 
 def _groups(linked: Array) -> list[list[int]]:

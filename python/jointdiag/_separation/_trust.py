@@ -35,7 +35,10 @@ def judge(evidence: Evidence, rows: Array, patterns: Array, converged: bool) -> 
     if len(rows) == 1:
         return Verdict("ok", ["ok"], {})
     seen = evidence.assessment()
-    non_gaussianity = evidence.non_gaussianity(rows)
+    # A score's information overstates a weak departure from the Gaussian, but not a strong one.
+    non_gaussianity = (seen.information - 1) * evidence.sample.shape[1]
+    if (weak := non_gaussianity < 30 * GAUSSIAN_LIMIT).any():
+        non_gaussianity[weak] = evidence.non_gaussianity(rows[weak])
     real = _real_share_of_information(evidence, seen, non_gaussianity)
     variances = seen.variances / np.maximum(real, 1e-6)
     leaks = np.abs(seen.leaks) ** 2
@@ -90,4 +93,6 @@ def _dependent(evidence: Evidence, seen: Assessment, rows: Array) -> Array:
         # Powers that rise and fall together do no harm here, but coherence within the cells does.
         return np.full(len(rows), seen.misfit > 0.01 + evidence.cells.chance / 2)
     limit = 0.02 + 5 / math.sqrt(evidence.sample.shape[1])
+    if evidence.least_dependence < limit:
+        return np.zeros(len(rows), bool)
     return np.asarray(evidence.dependence(rows).max(axis=1) > limit)

@@ -83,20 +83,34 @@ std::optional<Matrix<Scalar>> cumulant_sweeps(const WhiteSample<Scalar>& white,
   return std::nullopt;
 }
 
-/// Combines `rows` into outputs that are as far from Gaussian as they can be. Where the kurtosis
-/// is too weak a guide, or the sweeps fail, the soft contrast takes over.
+enum class Effort {
+  quick,     ///< A few iterations on the kurtosis.
+  thorough,  ///< Where the kurtosis is too weak a guide, the soft contrast takes over.
+  sweeps,    ///< And where it is not, T-ALUJA-A follows.
+};
+
 template <class Scalar>
-Matrix<Scalar> non_gaussian_start(const Whitened<Scalar>& samples, const Matrix<Scalar>& rows,
-                                  bool with_sweeps, int n_threads) {
+struct Start {
+  Matrix<Scalar> unmixing;
+  bool is_clear;  ///< Whether the kurtosis alone shows that no output is Gaussian.
+};
+
+/// Combines `rows` into outputs that are as far from Gaussian as they can be.
+template <class Scalar>
+Start<Scalar> non_gaussian_start(const Whitened<Scalar>& samples, const Matrix<Scalar>& rows,
+                                 Effort effort, int n_threads) {
   require(samples.cols > 0 && rows.rows() > 0, "the start needs samples and rows");
   const WhiteSample<Scalar> white(samples, rows, n_threads);
-  const Rotation<Scalar> first = kurtosis_start(white);
+  const auto needed = static_cast<int>(8 + std::sqrt(rows.rows()));
+  const auto first = kurtosis_start(white, effort == Effort::quick ? needed : 2 * needed);
   std::optional<Matrix<Scalar>> found;
-  if (first.converged) found = with_sweeps ? cumulant_sweeps(white, first.matrix) : first.matrix;
-  if (!found) found = fixed_point(white, first.matrix, Contrast::soft, 3e-4).matrix;
+  if (first.converged || effort == Effort::quick) {
+    found = effort == Effort::sweeps ? cumulant_sweeps(white, first.matrix) : first.matrix;
+  }
+  if (!found) found = fixed_point(white, first.matrix, Contrast::soft, 1e-3, 2 * needed).matrix;
   Matrix<Scalar> unmixing = product(*found, white.whitener);
   normalize_rows(unmixing);
-  return unmixing;
+  return {std::move(unmixing), first.converged};
 }
 
 }  // namespace jointdiag::separation

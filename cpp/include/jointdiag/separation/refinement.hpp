@@ -42,7 +42,7 @@ class Refinement {
   /// Forgets the past steps, which say nothing of the next if that sees other samples.
   void forget_steps();
   /// Fits the scores of the outputs that have moved by more than their scores can resolve.
-  void refit(const Whitened<Scalar>& samples);
+  void refit(const Whitened<Scalar>& samples, bool with_alphabets);
   /// Solves the pairs, and returns the mean squared leak in units of its sampling variance.
   /// With no `sums` only the cells count. With a `stretch`, the sums reweigh the scores.
   double assess(const std::optional<Matrix<double>>& sums, Index stretch);
@@ -90,7 +90,7 @@ void Refinement<Scalar>::forget_steps() {
 }
 
 template <class Scalar>
-void Refinement<Scalar>::refit(const Whitened<Scalar>& samples) {
+void Refinement<Scalar>::refit(const Whitened<Scalar>& samples, bool with_alphabets) {
   // Scores that kept following their outputs could chase them for ever.
   const double resolved = 0.01 * std::exp2(std::max(n_fits_ - 6, 0));
   std::vector<Index> stale;
@@ -101,7 +101,7 @@ void Refinement<Scalar>::refit(const Whitened<Scalar>& samples) {
   ++n_fits_;
   Matrix<Scalar> rows(stale.size(), size());
   for (Index k = 0; k < rows.rows(); ++k) rows.row(k) = unmixing_.row(stale[k]);
-  const std::vector<Score> fitted = fit_scores(samples, rows, n_threads_);
+  const std::vector<Score> fitted = fit_scores(samples, rows, with_alphabets, n_threads_);
   for (Index k = 0; k < rows.rows(); ++k) {
     scores_[stale[k]] = fitted[k];
     drift_[stale[k]] = 0;

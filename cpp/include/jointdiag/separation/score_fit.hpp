@@ -16,7 +16,7 @@ namespace detail {
 
 /// Turns the output in place, and chooses its features.
 template <class Scalar>
-Score choose_features(Tile<float>& outputs, Index channel, Index length) {
+Score choose_features(Tile<float>& outputs, Index channel, Index length, bool with_alphabets) {
   using L = Lanes<Scalar>;
   const auto each = [&](const auto& body) {
     for (Index t = 0; t < length; t += Floats::width) body(L::load(outputs, channel, t), t);
@@ -57,8 +57,8 @@ Score choose_features(Tile<float>& outputs, Index channel, Index length) {
   if (kurtosis < -0.5 / L::parts && peak.largest() > 0) {
     score.power_limit = std::min(peak.largest(), 20.0F);
     score.quartic = Point(std::polar(1.0, std::arg(fourth.sum())));
-    score.symbols = recognise<Scalar>(outputs, channel, length,
-                                      {0, std::arg(fourth.sum()), std::arg(eighth.sum())});
+    const std::array<double, 3> phases{0, std::arg(fourth.sum()), std::arg(eighth.sum())};
+    if (with_alphabets) score.symbols = recognise<Scalar>(outputs, channel, length, phases);
   }
   return score;
 }
@@ -123,10 +123,10 @@ inline Matrix<double> solve_scaled(Matrix<double> system, Matrix<double> right) 
 
 /// Fits the score of one output of about unit variance. `length` is a multiple of 16.
 template <class Scalar>
-Score fit_score(Tile<float>& outputs, Index channel, Index length) {
+Score fit_score(Tile<float>& outputs, Index channel, Index length, bool with_alphabets) {
   constexpr int parts = n_parts<Scalar>;
   constexpr int n_linear = n_linear_features<Scalar>;
-  Score score = detail::choose_features<Scalar>(outputs, channel, length);
+  Score score = detail::choose_features<Scalar>(outputs, channel, length, with_alphabets);
   auto products = detail::feature_products<Scalar>(score, outputs, channel, length);
   const Matrix<double>& slopes = products[parts];
   const Index m = slopes.rows();
@@ -162,14 +162,15 @@ Score fit_score(Tile<float>& outputs, Index channel, Index length) {
 /// The scores of the outputs of `unmixing` on `samples`.
 template <class Scalar>
 std::vector<Score> fit_scores(const Whitened<Scalar>& samples, const Matrix<Scalar>& unmixing,
-                              int n_threads) {
+                              bool with_alphabets, int n_threads) {
   require(samples.cols > 0 && unmixing.cols() == samples.rows, "the samples do not fit the matrix");
   const Index length = (samples.cols + 15) / 16 * 16;
   Tile<float> outputs = all_outputs(samples, unmixing, length, n_threads);
   std::vector<Score> scores(unmixing.rows());
   const int used = threads_for(100.0 * static_cast<double>(length * unmixing.rows()), n_threads);
-  parallel_for(unmixing.rows(), used,
-               [&](Index i, int) { scores[i] = fit_score<Scalar>(outputs, i, length); });
+  parallel_for(unmixing.rows(), used, [&](Index i, int) {
+    scores[i] = fit_score<Scalar>(outputs, i, length, with_alphabets);
+  });
   return scores;
 }
 

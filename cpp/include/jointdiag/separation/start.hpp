@@ -122,10 +122,10 @@ Matrix<Scalar> fixed_point_rows(const WhiteSample<Scalar>& white, const Matrix<S
 /// Iterates until no row turns by more than `tolerance`, measured as 1 - cos.
 template <class Scalar>
 Rotation<Scalar> fixed_point(const WhiteSample<Scalar>& white, Matrix<Scalar> start,
-                             Contrast contrast, double tolerance) {
+                             Contrast contrast, double tolerance, int max_iterations) {
   Rotation<Scalar> result{std::move(start), false};
   const double chance = 9 * gaussian_variance<Scalar>(contrast) * white.weight();
-  for (int iteration = 0; iteration < 30 && !result.converged; ++iteration) {
+  for (int iteration = 0; iteration < max_iterations && !result.converged; ++iteration) {
     Matrix<Scalar> rows = detail::fixed_point_rows(white, result.matrix, contrast);
     const Vector<double> strengths = rows.diagonal().cwiseAbs2();
     for (Index i = 0; i < rows.rows(); ++i) {
@@ -175,17 +175,19 @@ inline bool is_saddle(const Matrix<double>& cumulants, double weight) {
 
 /// The start for any sources. It counts as converged only if every kurtosis stands out.
 template <class Scalar>
-Rotation<Scalar> kurtosis_start(const WhiteSample<Scalar>& white) {
+Rotation<Scalar> kurtosis_start(const WhiteSample<Scalar>& white, int max_iterations) {
   // Principal directions would be a saddle point for symmetric arrays of sensors.
   Matrix<Scalar> start = orthonormalize(Random().normal<Scalar>(white.size(), white.size()));
-  auto result = fixed_point(white, std::move(start), Contrast::kurtosis, 5e-3);
+  auto result = fixed_point(white, std::move(start), Contrast::kurtosis, 5e-3, max_iterations);
   Matrix<double> cumulants = pair_cumulants(white, result.matrix);
-  if (is_saddle(cumulants, white.weight())) {
-    result = fixed_point(white, result.matrix, Contrast::kurtosis, 1e-6);
+  if (result.converged && is_saddle(cumulants, white.weight())) {
+    // Each iteration triples the distance from a saddle.
+    result = fixed_point(white, result.matrix, Contrast::kurtosis, 0, 5);
+    result = fixed_point(white, result.matrix, Contrast::kurtosis, 1e-3, max_iterations / 2);
     cumulants = pair_cumulants(white, result.matrix);
   }
   const double error = std::sqrt(gaussian_variance<Scalar>(Contrast::kurtosis) * white.weight());
-  result.converged = cumulants.diagonal().cwiseAbs().minCoeff() > 8 * error;
+  result.converged = result.converged && cumulants.diagonal().cwiseAbs().minCoeff() > 8 * error;
   return result;
 }
 
