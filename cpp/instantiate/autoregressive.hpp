@@ -6,7 +6,7 @@
 #include "jointdiag/autoregressive/likelihood.hpp"
 
 #define JOINTDIAG_AUTOREGRESSIVE(linkage, Scalar)                                           \
-  linkage template Matrix<Scalar> lagged_products(const View<const Scalar>&, Index, Index); \
+  linkage template Matrix<Scalar> lagged_products(const View<const Scalar>&, Index, Index, int); \
   linkage template double log_likelihood(const Statistics<Scalar>&, const Matrix<Scalar>&,  \
                                          const Matrix<Scalar>&);                            \
   linkage template Fit<Scalar> fit(Statistics<Scalar>, const Options<Scalar>&,              \

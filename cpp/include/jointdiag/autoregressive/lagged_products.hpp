@@ -1,7 +1,9 @@
 #pragma once
 
 #include <algorithm>
+#include <vector>
 
+#include "jointdiag/core/parallel.hpp"
 #include "jointdiag/linalg/fft.hpp"
 #include "jointdiag/linalg/product.hpp"
 
@@ -127,9 +129,24 @@ class CrossSpectra {
 template <class Scalar>
 Matrix<Scalar> segment_products(const View<const Scalar>& signals, Index max_lag, Index first,
                                 Index stride, Index length) {
-  CrossSpectra<Scalar> spectra(signals.rows, std::min(length, signals.cols) + max_lag);
+  CrossSpectra<Scalar> spectra(signals.rows, std::min(length, signals.cols - first) + max_lag);
   spectra.add(signals, first, stride, length);
   return spectra.lagged_products(max_lag);
+}
+
+/// The lagged products of a block's first `n_own` samples with all of its samples.
+template <class Scalar>
+Matrix<Scalar> block_products(const View<const Scalar>& block, Index max_lag, Index n_own) {
+  Index transform_length = 128;
+  while (transform_length < 8 * max_lag) transform_length *= 2;
+  // Segments overlap by the largest lag, so the products within an overlap are counted twice.
+  const Index stride = transform_length - 2 * max_lag;
+  Matrix<Scalar> sums = segment_products(block, max_lag, 0, stride, stride + max_lag);
+  if (max_lag > 0 && block.cols > stride) {
+    sums -= segment_products(block, max_lag, stride, stride, max_lag);
+  }
+  if (block.cols > n_own) sums -= segment_products(block, max_lag, n_own, stride, max_lag);
+  return sums;
 }
 
 }  // namespace detail
@@ -138,23 +155,21 @@ Matrix<Scalar> segment_products(const View<const Scalar>& signals, Index max_lag
 /// signals give its symmetric part. Samples past the end count as zero, so that the results for
 /// consecutive blocks add up when each block is followed by `max_lag` samples of the next.
 template <class Scalar>
-Matrix<Scalar> lagged_products(const View<const Scalar>& signals, Index max_lag, Index n_own) {
+Matrix<Scalar> lagged_products(const View<const Scalar>& signals, Index max_lag, Index n_own,
+                               int n_threads = 1) {
   require(signals.rows > 0 && n_own > 0 && n_own <= signals.cols, "the block has the wrong shape");
-  require(max_lag >= 0 && max_lag <= 1 << 20, "the largest lag is out of range");
-  const auto block = signals.block(0, 0, signals.rows, std::min(signals.cols, n_own + max_lag));
-  Index transform_length = 128;
-  while (transform_length < 8 * max_lag) transform_length *= 2;
-  // Segments overlap by the largest lag, so the products within an overlap are counted twice.
-  const Index stride = transform_length - 2 * max_lag;
-  const auto products = [&](const View<const Scalar>& part, Index first, Index length) {
-    return detail::segment_products(part, max_lag, first, stride, length);
-  };
-  Matrix<Scalar> sums = products(block, 0, stride + max_lag);
-  if (max_lag > 0 && block.cols > stride) sums -= products(block, stride, max_lag);
-  if (block.cols > n_own) {
-    sums -= products(block.block(0, n_own, block.rows, block.cols - n_own), 0, max_lag);
-  }
-  return sums;
+  require(max_lag >= 0 && max_lag <= 1 << 16, "the largest lag is out of range");
+  const double work = static_cast<double>(signals.rows * (signals.rows + 32) * n_own) * 2;
+  const Index n_shares = std::min<Index>(threads_for(work, n_threads), n_own);
+  std::vector<Matrix<Scalar>> sums(n_shares);
+  parallel_for(n_shares, n_threads, [&](Index share, int) {
+    const Index first = share * n_own / n_shares;
+    const Index count = (share + 1) * n_own / n_shares - first;
+    const Index reach = std::min(count + max_lag, signals.cols - first);
+    sums[share] = detail::block_products(signals.block(0, first, signals.rows, reach), max_lag, count);
+  });
+  for (Index share = 1; share < n_shares; ++share) sums[0] += sums[share];
+  return std::move(sums[0]);
 }
 
 }  // namespace jointdiag::autoregressive
