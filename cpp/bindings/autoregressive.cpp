@@ -22,9 +22,11 @@ ar::Statistics<Scalar> to_statistics(const Array<Scalar>& products, const Array<
 }
 
 template <class Scalar>
-py::array_t<Scalar> lagged_products(const Array<Scalar>& block, Index max_lag, Index n_own, int n_threads) {
+py::array_t<Scalar> lagged_products(const Array<Scalar>& block, Index max_lag, Index n_own,
+                                    int n_threads) {
   const auto signals = to_view(block);
-  const auto sums = without_gil([&] { return ar::lagged_products(signals, max_lag, n_own, n_threads); });
+  const auto sums =
+      without_gil([&] { return ar::lagged_products(signals, max_lag, n_own, n_threads); });
   return py::array_t<Scalar>({sums.cols(), sums.rows()}, sums.data());
 }
 

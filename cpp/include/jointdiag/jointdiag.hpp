@@ -1,5 +1,8 @@
 #pragma once
 
+#include "jointdiag/autoregressive/fit.hpp"
+#include "jointdiag/autoregressive/likelihood.hpp"
+#include "jointdiag/cpd/decompose.hpp"
 #include "jointdiag/matrix/diagonalize.hpp"
 #include "jointdiag/two_sided/solve.hpp"
 #include "jointdiag/cpd/decompose.hpp"

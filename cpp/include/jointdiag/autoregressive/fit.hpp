@@ -273,7 +273,8 @@ Fit<Scalar> fit(Matrix<Scalar> signals, Options<Scalar> options = {},
       return callback(n_iterations, residual, product(unmixing, basis));
     };
   }
-  Fit<Scalar> result = fit(statistics_of(product(rough, signals), order, options.n_threads), options, relay);
+  Fit<Scalar> result =
+      fit(statistics_of(product(rough, signals), order, options.n_threads), options, relay);
   if (result.status == Status::rank_deficient) return result;
   const double volume = n_parts<Scalar> * n_samples * log_abs_determinant(basis);
   result.unmixing = product(result.unmixing, basis);

@@ -166,7 +166,8 @@ Matrix<Scalar> lagged_products(const View<const Scalar>& signals, Index max_lag,
     const Index first = share * n_own / n_shares;
     const Index count = (share + 1) * n_own / n_shares - first;
     const Index reach = std::min(count + max_lag, signals.cols - first);
-    sums[share] = detail::block_products(signals.block(0, first, signals.rows, reach), max_lag, count);
+    sums[share] =
+        detail::block_products(signals.block(0, first, signals.rows, reach), max_lag, count);
   });
   for (Index share = 1; share < n_shares; ++share) sums[0] += sums[share];
   return std::move(sums[0]);

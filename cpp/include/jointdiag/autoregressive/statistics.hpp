@@ -46,11 +46,13 @@ struct Statistics {
 
 /// The statistics of signals with one channel per row, taken as they are.
 template <class Scalar>
-Statistics<Scalar> statistics_of(const Matrix<Scalar>& signals, Index max_order, int n_threads = 1) {
+Statistics<Scalar> statistics_of(const Matrix<Scalar>& signals, Index max_order,
+                                 int n_threads = 1) {
   require(max_order >= 0 && signals.cols() > 2 * max_order,
           "the record needs more samples than twice the order");
-  return {lagged_products(view(signals), max_order, signals.cols(), n_threads), signals.leftCols(max_order),
-          signals.rightCols(max_order).rowwise().reverse(), static_cast<double>(signals.cols())};
+  return {lagged_products(view(signals), max_order, signals.cols(), n_threads),
+          signals.leftCols(max_order), signals.rightCols(max_order).rowwise().reverse(),
+          static_cast<double>(signals.cols())};
 }
 
 /// The statistics of each source w^H x alone, for the columns w of `directions`.
