@@ -44,4 +44,6 @@ def mean_bound(problem):
 def excess_over_bound(problems, unmixings):
     """Return, in dB, the mean over the trials of the interference divided by its bound."""
     pairs = zip(problems, unmixings, strict=True)
-    return 10 * np.log10(np.mean([mean_interference(u, p.mixing) / mean_bound(p) for p, u in pairs]))
+    return 10 * np.log10(
+        np.mean([mean_interference(u, p.mixing) / mean_bound(p) for p, u in pairs])
+    )

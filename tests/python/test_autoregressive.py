@@ -114,7 +114,8 @@ def test_every_variant_recovers_the_sources_and_their_models(variant, is_complex
     result = ar.fit(signals, 4, variant=variant)
     assert index(result, mixing) < -30
     order = jd.metrics.match(result.unmixing, np.linalg.inv(mixing))[0]
-    np.testing.assert_allclose(result.partial_autocorrelations[order], M4, atol=0.03)
+    coefficients = [-dense.whitening_filter(row)[1:] for row in M4]
+    np.testing.assert_allclose(result.coefficients[order], coefficients, atol=0.03)
     model = result.unmixing, result.partial_autocorrelations
     exact = ar.log_likelihood(signals, *model, mean=result.mean)
     assert result.log_likelihood == pytest.approx(exact, rel=1e-9)
@@ -169,7 +170,9 @@ def test_a_record_with_two_maxima_in_one_partial_gets_the_best_model():
     record = np.array([[-4.0, -9, -4, -3, 1]])
     result = ar.fit(record, 2, center=False, method="rows", max_iter=10000)
     rng = np.random.default_rng(0)
-    for scale, partials in zip(rng.uniform(0.1, 1, 500), rng.uniform(-1, 1, (500, 1, 2)), strict=True):
+    for scale, partials in zip(
+        rng.uniform(0.1, 1, 500), rng.uniform(-1, 1, (500, 1, 2)), strict=True
+    ):
         assert ar.log_likelihood(record, [[scale]], partials) <= result.log_likelihood
 
 
@@ -190,7 +193,9 @@ def hard_sources(kind, is_complex, n_samples=4000):
         return np.exp(1j * phases) if is_complex else np.sin(phases)
     noise = uniform(np.random.default_rng(0), (4, n_samples + 2000), is_complex)
     stages = (signal.butter(8, cutoff, output="sos") for cutoff in (0.05, 0.1, 0.2, 0.4))
-    sources = np.array([signal.sosfilt(s, row)[2000:] for s, row in zip(stages, noise, strict=True)])
+    sources = np.array(
+        [signal.sosfilt(s, row)[2000:] for s, row in zip(stages, noise, strict=True)]
+    )
     return sources / sources.std(axis=1, keepdims=True)
 
 
@@ -212,7 +217,10 @@ def test_a_condition_number_of_1e8_changes_nothing():
     left, _, right = np.linalg.svd(np.random.default_rng(0).standard_normal((3, 3)))
     mixing = left * [1, 1e-4, 1e-8] @ right
     expected = ar.fit(sources).sources
-    for result in (ar.fit(mixing @ sources, n_sources=3), jd.separate(mixing @ sources, 3, method="ar-ml")):
+    for result in (
+        ar.fit(mixing @ sources, n_sources=3),
+        jd.separate(mixing @ sources, 3, method="ar-ml"),
+    ):
         assert jd.metrics.sir(result.sources, expected).min() > 80
 
 

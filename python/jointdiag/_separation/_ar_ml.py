@@ -10,5 +10,4 @@ def solve(problem: Problem) -> Estimate:
     orders = _solve.check_orders(problem.order, "order", subspace.n_sources, signals.n_samples)
     variant = "mveo" if problem.order is None else "mve"
     found = _solve.solve(signals, subspace, orders, variant, problem.init, problem.control)
-    verdict = _solve.judge(found, signals)
-    return Estimate(found["unmixing"], found["status"], found["history"], "ar-ml", verdict=verdict)
+    return Estimate(found["unmixing"], found["status"], found["history"], "ar-ml")

@@ -9,6 +9,7 @@ ROUTES = {
     "cumulant": "_auto",
     "time-frequency": "_time_frequency",
     "sobi": "_sobi",
+    "ar-ml": "_ar_ml",
 }
 
 

@@ -14,6 +14,7 @@ from ._statistics import statistics_of
 
 _DOUBTFUL = 0.01  # Interference, relative to the source.
 _SAMPLES_PER_PARAMETER = 3
+_MARGIN = 1  # Chance exceeds it in about one pair of a hundred.
 
 
 def check_orders(orders: Any, name: str, n_sources: int, n_samples: int) -> list[int]:
@@ -50,7 +51,9 @@ def solve(
     taps, start = (
         None if x is None else as_double(x, is_complex=signals.is_complex) for x in (filters, init)
     )
-    found = native.autoregressive.fit(*statistics, variant, relaxation, orders, taps, start, control)
+    found = native.autoregressive.fit(
+        *statistics, variant, relaxation, orders, taps, start, control
+    )
     if found["status"] == "rank_deficient":
         raise ValueError("signals has an offset that hides its variations; pass center=True")
     return found
@@ -66,7 +69,8 @@ def judge(found: dict[str, Any], signals: Signals) -> Verdict:
     # For like spectra the information is about the top singular value, squared, of Gaussian noise
     # with a row per real parameter of the model and a column per angle of the pair's rotation.
     parts = 1 + signals.is_complex
-    chance = 4 / parts * (np.sqrt(parts * np.maximum.outer(orders, orders)) + np.sqrt(1 + parts) + MARGIN) ** 2
+    typical = np.sqrt(parts * np.maximum.outer(orders, orders)) + np.sqrt(1 + parts)
+    chance = 4 / parts * (typical + _MARGIN) ** 2
     alike = (information < chance).any(axis=1)
     doubtful = (ratios.T / np.maximum(information, chance)).sum(axis=1) > _DOUBTFUL
     short = np.full(n, n > 1 and n_samples < _SAMPLES_PER_PARAMETER * (n + orders.max()))
@@ -79,5 +83,6 @@ def judge(found: dict[str, Any], signals: Signals) -> Verdict:
     }
     names = np.where(alike | short, "unreliable", np.where(doubtful, "caution", "ok")).tolist()
     spoilt = "unreliable" in names or unfinished.any()
-    return Verdict("unreliable" if spoilt else "caution" if doubtful.any() else "ok", names, reasons)
-MARGIN = 1.0
+    return Verdict(
+        "unreliable" if spoilt else "caution" if doubtful.any() else "ok", names, reasons
+    )

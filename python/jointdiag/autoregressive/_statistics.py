@@ -38,7 +38,9 @@ def statistics_of(
     width = max(_BLOCK_VALUES // signals.n_channels, 256 * order, 8192) * signals.n_threads
     products = lazy.reduce(_lagged_products, order, overlap=order, width=width)
     ends = lazy.take_runs(np.array([0, n_samples - order]), order)
-    return Statistics(products, as_double(ends[:, :order]), as_double(ends[:, : order - 1 : -1]), n_samples)
+    return Statistics(
+        products, as_double(ends[:, :order]), as_double(ends[:, : order - 1 : -1]), n_samples
+    )
 
 
 def _lagged_products(block: Block, order: int) -> Array:

@@ -39,6 +39,7 @@ class Search {
   /// Starts from these directions, with Yule-Walker models of these orders.
   void start(Matrix<Scalar> directions, const std::vector<Index>& orders) {
     directions_ = std::move(directions);
+    last_plain_.resize(0, 0);
     models_.resize(orders.size());
     for (Index k = 0; k < size(); ++k) models_[k].partials = Vector<Scalar>::Zero(orders[k]);
     refit(ModelStep::yule_walker);
@@ -69,8 +70,9 @@ class Search {
     const double weight = n_parts<Scalar> * statistics_->n_samples;
     // The gain of the pair sweep is precise even where the likelihood is lost in rounding.
     const double gain = weight * (step(ellipsoids) - epsilon<Scalar> * abs2<double>(size()));
-    const double change = filters_.size() > 0 ? 0 : std::abs(refit(model_step_)) - rounding_;
-    residual_ = std::max({gain, change, 0.0});
+    const double before = log_likelihood_;
+    if (filters_.size() == 0 && !extrapolate(gain)) refit(model_step_);
+    residual_ = std::max({gain, std::abs(log_likelihood_ - before) - rounding_, 0.0});
   }
 
   Index size() const { return directions_.cols(); }
@@ -91,6 +93,28 @@ class Search {
     Matrix<Scalar> trial = directions_;
     sweep_rows(directions_, ellipsoids);
     return sweep_pairs(trial, ellipsoids);
+  }
+
+  /// Where spectra are alike or the model is wrong, the two steps zigzag. Nesterov's momentum
+  /// then carries the directions further, for as long as that beats the plain step's `gain`.
+  bool extrapolate(double gain) {
+    if (unmixing_step_ != UnmixingStep::pairs || model_step_ != ModelStep::gauss_newton)
+      return false;
+    Matrix<Scalar> plain = directions_;
+    for (Index k = 0; k < size(); ++k) plain.col(k) *= 1 / plain.col(k).norm();
+    const Matrix<Scalar> earlier = std::exchange(last_plain_, plain);
+    const bool slow = gain > 0.2 * std::exchange(last_gain_, gain);
+    if (earlier.size() == 0 || (!slow && n_extrapolated_ == 0)) return false;
+    ++n_extrapolated_;
+    const auto momentum = static_cast<Real<Scalar>>(n_extrapolated_ / (n_extrapolated_ + 2.0));
+    Search trial = *this;
+    trial.directions_ = plain + momentum * (plain - earlier);
+    if (trial.refit(model_step_) > gain + rounding_) {
+      *this = std::move(trial);
+      return true;
+    }
+    n_extrapolated_ = 0;
+    return false;
   }
 
   /// Updates the models, scales each source to unit innovations, and returns the gain.
@@ -127,6 +151,9 @@ class Search {
   std::vector<Model<Scalar>> models_;
   double log_likelihood_ = 0;
   double rounding_ = 0;
+  Matrix<Scalar> last_plain_;
+  double last_gain_ = 0;
+  int n_extrapolated_ = 0;
   double residual_ = std::numeric_limits<double>::infinity();
 };
 
