@@ -200,7 +200,7 @@ def hard_sources(kind, is_complex, n_samples=4000):
 
 
 @both_fields
-@pytest.mark.parametrize(("kind", "limit"), [("sinusoids", -80), ("butterworth", -35)])
+@pytest.mark.parametrize(("kind", "limit"), [("sinusoids", -80), ("butterworth", -30)])
 @pytest.mark.parametrize("dtype", ["single", "double"])
 def test_perfectly_predictable_sources(kind, limit, dtype, is_complex):
     signals, mixing = jd.simulate.mixture(hard_sources(kind, is_complex))

@@ -4,6 +4,5 @@
 #include "jointdiag/autoregressive/likelihood.hpp"
 #include "jointdiag/cpd/decompose.hpp"
 #include "jointdiag/matrix/diagonalize.hpp"
-#include "jointdiag/two_sided/solve.hpp"
-#include "jointdiag/cpd/decompose.hpp"
 #include "jointdiag/tensor/diagonalize.hpp"
+#include "jointdiag/two_sided/solve.hpp"

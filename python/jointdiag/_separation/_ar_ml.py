@@ -10,4 +10,5 @@ def solve(problem: Problem) -> Estimate:
     orders = _solve.check_orders(problem.order, "order", subspace.n_sources, signals.n_samples)
     variant = "mveo" if problem.order is None else "mve"
     found = _solve.solve(signals, subspace, orders, variant, problem.init, problem.control)
-    return Estimate(found["unmixing"], found["status"], found["history"], "ar-ml")
+    verdict = _solve.judge(found, signals)
+    return Estimate(found["unmixing"], found["status"], found["history"], "ar-ml", verdict=verdict)
