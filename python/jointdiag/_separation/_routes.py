@@ -9,6 +9,9 @@ ROUTES = {
     "cumulant": "_auto",
     "time-frequency": "_time_frequency",
     "sobi": "_sobi",
+    "jade": "_jade",
+    **dict.fromkeys(("t-aluja", "t-aluja-a", "luj1d", "aluja"), "_thesis"),
+    **dict.fromkeys(("a-cluja", "g-cluja", "c-cluja", "uwedge", "cjdi", "jtjd"), "_thesis"),
     "ar-ml": "_ar_ml",
 }
 
