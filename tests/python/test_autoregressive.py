@@ -7,6 +7,7 @@ from reference import autoregressive as dense
 from scipy import optimize, signal
 
 import jointdiag as jd
+from benchmarks import autoregressive_paper as paper
 from benchmarks.autoregressive_problems import draw, excess_over_bound
 from jointdiag import autoregressive as ar
 from jointdiag._core import native
@@ -185,6 +186,14 @@ def test_separate_reaches_the_bound(family, n, n_samples, trials, limit):
     problems = [draw(family, n, n_samples, seed) for seed in range(trials)]
     found = [jd.separate(problem.signals, n, method="ar-ml").unmixing for problem in problems]
     assert -1.5 < excess_over_bound(problems, found) < limit
+
+
+@short_records
+@pytest.mark.parametrize(("table", "variant"), [(1, "mvep"), (2, "mve"), (2, "mvey"), (3, "mveo")])
+def test_the_papers_tables_on_its_second_model(table, variant):
+    published = paper.PUBLISHED[table, variant][1][1]
+    # The standard error of the difference is about 0.008.
+    assert paper.table_scores(table, variant, "M2", 200)[1] == pytest.approx(published, abs=0.02)
 
 
 def hard_sources(kind, is_complex, n_samples=4000):

@@ -51,7 +51,10 @@ template <class Square, class Column>
 auto times(const Square& matrix, const Column& vector) {
   using Scalar = typename Square::Scalar;
   Vector<Scalar> image = Vector<Scalar>::Zero(matrix.rows());
-  for (Index j = 0; j < matrix.cols(); ++j) image += vector(j) * matrix.col(j);
+  const auto term = [&](Index j) { return vector(j) * matrix.col(j); };
+  Index j = 0;
+  for (; j + 4 <= matrix.cols(); j += 4) image += term(j) + term(j + 1) + term(j + 2) + term(j + 3);
+  for (; j < matrix.cols(); ++j) image += term(j);
   return image;
 }
 

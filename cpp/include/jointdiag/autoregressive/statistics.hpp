@@ -1,6 +1,7 @@
 #pragma once
 
 #include "jointdiag/autoregressive/lagged_products.hpp"
+#include "jointdiag/autoregressive/model.hpp"
 
 namespace jointdiag::autoregressive {
 
@@ -98,12 +99,13 @@ template <class Scalar>
 Matrix<Scalar> ellipsoid(const Statistics<Scalar>& all, const Vector<Scalar>& taps) {
   const Index n = all.n_channels();
   const Index order = taps.size() - 1;
-  Matrix<Scalar> half = Matrix<Scalar>::Zero(n, n);
+  Vector<Scalar> weights(order + 1);
   for (Index l = 0; l <= order; ++l) {
-    const Scalar weight = taps.tail(order + 1 - l).dot(taps.head(order + 1 - l));
-    Eigen::Map<Vector<Scalar>>(half.data(), n * n) +=
-        (l == 0 ? weight / Real<Scalar>(2) : weight) * all.products.col(l);
+    weights(l) = taps.tail(order + 1 - l).dot(taps.head(order + 1 - l));
   }
+  weights(0) /= Real<Scalar>(2);
+  const Vector<Scalar> flat = times(all.products.leftCols(order + 1), weights);
+  const Eigen::Map<const Matrix<Scalar>> half(flat.data(), n, n);
   Matrix<Scalar> hankel = Matrix<Scalar>::Zero(order, order);
   for (Index j = 0; j < order; ++j) hankel.col(j).head(order - j) = taps.tail(order - j);
   Matrix<Scalar> ends(n, 2 * order);

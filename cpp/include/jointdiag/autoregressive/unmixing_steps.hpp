@@ -65,13 +65,16 @@ double sweep_pairs(Matrix<Scalar>& directions, const Ellipsoids<Scalar>& ellipso
   const Index n = directions.cols();
   Matrix<Scalar> own(n, n);  // Lambda_k w_k, kept up to date.
   for (Index k = 0; k < n; ++k) own.col(k) = times(ellipsoids[k], directions.col(k));
+  Matrix<Scalar> images(n, n);
   double gain = 0;
   for (Index k = 0; k < n; ++k) {
     check_interrupt();
+    // No later direction moves before its turn with this one.
+    multiply(ellipsoids[k], directions.rightCols(n - 1 - k), images.rightCols(n - 1 - k));
     for (Index j = k + 1; j < n; ++j) {
       auto first = directions.col(k);
       auto second = directions.col(j);
-      const Vector<Scalar> first_on_second = times(ellipsoids[k], second);
+      const auto first_on_second = images.col(j);
       const Vector<Scalar> second_on_first = times(ellipsoids[j], first);
       const PairForm<Scalar> p{std::real(first.dot(own.col(k))),
                                std::real(second.dot(first_on_second)), own.col(k).dot(second)};
