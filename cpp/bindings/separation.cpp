@@ -66,9 +66,13 @@ py::array power_products(const WhitenedArray<Scalar>& array, const Array<Scalar>
 }
 
 template <class Scalar>
-Refinement<Scalar> make_refinement(const Array<Scalar>& cells, const Array<double>& noise_powers,
-                                   double n_samples, int n_threads) {
-  return {{to_view(cells), noise_powers.size()}, to_vector(noise_powers), n_samples, n_threads};
+Refinement<Scalar> make_refinement(const Array<Scalar>& cells, double cell_size,
+                                   const Array<double>& noise_powers, double n_samples,
+                                   int n_threads) {
+  return {{to_view(cells), noise_powers.size(), cell_size},
+          to_vector(noise_powers),
+          n_samples,
+          n_threads};
 }
 
 template <class Scalar>
@@ -90,9 +94,9 @@ template <class Scalar>
 py::tuple assessment(const Refinement<Scalar>& refinement) {
   const auto& seen = refinement.assessment();
   return py::make_tuple(to_array(seen.leaks), to_array(seen.variances), to_array(seen.noise),
-                        to_array(seen.score_weights), to_array(seen.information),
-                        to_array(seen.cells.ratios), to_array(seen.cells.memory),
-                        seen.cells.misfit);
+                        to_array(seen.score_weights), to_array(seen.cell_weights),
+                        to_array(seen.information), to_array(seen.cells.ratios),
+                        to_array(seen.cells.memory), seen.cells.misfit);
 }
 
 template <class Scalar>

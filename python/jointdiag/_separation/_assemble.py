@@ -53,7 +53,7 @@ def assemble(problem: Problem, estimate: Estimate, output: str) -> Separation:
 
 def _assessed(problem: Problem, rows: Array) -> Evidence:
     evidence = Evidence(problem.signals, problem.subspace, uses_cells=True)
-    evidence.assess_at(rows)
+    evidence.assess_at(rows, with_scores=True)
     return evidence
 
 

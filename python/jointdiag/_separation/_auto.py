@@ -9,7 +9,7 @@ from ._coloured_noise import clear_of_noise
 from ._evidence import GAUSSIAN_LIMIT, Evidence
 from ._problem import Estimate, Problem
 from ._refine import refine
-from ._screening import without_silence, without_spikes
+from ._screening import without_dropouts, without_spikes
 from ._starts import SWEEPS, THOROUGH, joint_start, non_gaussian_start
 
 _DEPENDENT = 0.15
@@ -17,7 +17,7 @@ _DEPENDENT = 0.15
 
 def solve(problem: Problem) -> Estimate:
     """Separate by non-Gaussianity and, for "auto", by spectra and changing power too."""
-    subspace = without_silence(problem)
+    subspace = without_dropouts(problem)
     evidence, start = _begin(problem, subspace)
     # Spikes hit all outputs at once, which makes these look dependent.
     dependence = evidence.dependence(start, on_all=True).max()

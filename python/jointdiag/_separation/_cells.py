@@ -56,7 +56,10 @@ def choose_cells(whitened: Signals, has_blanks: bool) -> Cells:
         if not differ(broad, beyond=1):
             return one_cell(whitened)
         narrow = _definite(tiling.pooled(values, grid.n_bands * n_tried, n_threads), n_values)
-        if _entropy(narrow) < _entropy(broad):
+        # If these frames are unlike the whole, the power changes in ways that they do not show.
+        mean = narrow.covariances.mean(axis=0)
+        unlike = mean.trace().real - len(mean) - np.linalg.slogdet(mean)[1]
+        if _entropy(narrow) + unlike < _entropy(broad):
             return narrow_cells(whitened, has_blanks)
     return _cells(whitened, grid, has_blanks)
 
@@ -111,9 +114,10 @@ def differ(cells: Cells, beyond: float = 0) -> bool:
     n_cells, n, _ = cells.covariances.shape
     if n_cells == 1:
         return False
-    mean = cells.covariances.mean(axis=0)
-    energy = np.vdot(cells.covariances, cells.covariances).real - n_cells * np.vdot(mean, mean).real
-    excess = energy / (n_cells - 1) - cells.n_entries / cells.n_values
+    # About the identity, which is the mean of all cells: a few may all have missed a burst.
+    traces = np.einsum("kii->", cells.covariances).real
+    energy = (np.vdot(cells.covariances, cells.covariances).real - 2 * traces) / n_cells + n
+    excess = energy - cells.n_entries / cells.n_values
     return bool(excess > (beyond + (n + 1) / math.sqrt(n_cells - 1)) * cells.chance)
 
 

@@ -10,7 +10,7 @@ from .._core import native
 from .._signals import Block, Signals
 from .._signals.sampling import excerpt
 from .._subspace import Subspace
-from ._cells import Cells, choose_cells, one_cell
+from ._cells import Cells, choose_cells, narrow_cells, one_cell
 
 GAUSSIAN_LIMIT = 35  # Of `non_gaussianity`; a search makes Gaussian outputs reach about 25.
 _WITH_ALPHABETS = True
@@ -23,6 +23,7 @@ class Assessment(NamedTuple):
     variances: Array
     noise: Array
     score_weights: Array
+    cell_weights: Array
     information: Array
     power_ratios: Array
     memory: Array
@@ -56,6 +57,7 @@ class Evidence:
         kinds = native.separation.RealRefinement, native.separation.ComplexRefinement
         self.refinement = kinds[self.whitened.is_complex](
             cells.covariances.reshape(len(cells.covariances), -1),
+            cells.n_values / (1 + self.whitened.is_complex),
             np.maximum(self.subspace.deviations, 1e-30) ** -2,
             self.subspace.n_samples,
             self.n_threads,
@@ -79,10 +81,13 @@ class Evidence:
             )
         return self.refinement.assess(sums, stretch)
 
-    def assess_at(self, unmixing: Array) -> None:
+    def assess_at(self, unmixing: Array, *, with_scores: bool) -> None:
         """Solve the pairs at another route's answer, which shows what that left mixed."""
         self.refinement.restart(unmixing)
-        self.assess(reweigh=True)
+        if with_scores:
+            self.assess(reweigh=True)
+        else:
+            self.refinement.assess(None, 0)
 
     def assessment(self) -> Assessment:
         """Return what the last `assess` found."""
@@ -110,6 +115,14 @@ class Evidence:
         np.fill_diagonal(dependence, 0)
         self.least_dependence = min(self.least_dependence, dependence.max())
         return np.asarray(dependence)
+
+
+def second_order_evidence(signals: Signals, subspace: Subspace) -> Evidence:
+    """Return evidence that has cells however alike they are, if the signals are long enough."""
+    evidence = Evidence(signals, subspace, uses_cells=True)
+    if not evidence.has_cells:
+        evidence.use(narrow_cells(evidence.whitened, evidence.has_blanks))
+    return evidence
 
 
 def _filled(values: Array, has_blanks: bool) -> Array:

@@ -1,5 +1,7 @@
 """The loop of the refinement: first on the excerpt, then on all the samples."""
 
+import math
+
 import numpy as np
 
 from .._checks import Array
@@ -21,6 +23,8 @@ def refine(evidence: Evidence, start: Array, control: Control) -> tuple[Array, s
     best, least = start, np.inf
     for n_iter in range(1, (control.max_iter or _MAX_ITERATIONS) + 1):
         size = evidence.assess(on_all=on_all, reweigh=n_iter <= _REWEIGHED) ** 0.5
+        if not math.isfinite(size):
+            return best, "stalled", np.array(history)
         on_all = on_all or not refinement.uses_scores()
         refinement.advance()
         history.append(size)

@@ -1,4 +1,4 @@
-"""Finds samples that are no part of the mixture: digital silence and isolated spikes."""
+"""Finds samples that are no part of the mixture: dropouts and isolated spikes."""
 
 from dataclasses import replace
 from functools import partial
@@ -14,14 +14,22 @@ from .._subspace import Subspace, find_subspace
 from .._subspace.moments import Keep
 from ._problem import Problem
 
-_SILENT_RUN = 64
+_LONG_RUN = 64
+_LEAST_ACTIVITY = 256  # Moving samples for each still run.
 _SPIKE_DISTANCE = 8  # A squared Mahalanobis distance, relative to the median.
 
 
-def without_silence(problem: Problem) -> Subspace:
-    """Return the subspace without the samples of all zeros, if the signals hold a run of them."""
-    has_silence = problem.signals.reduce(_count_silent_runs)
-    return (has_silence and _screened(problem, _has_sound, "digital silence")) or problem.subspace
+def without_dropouts(problem: Problem) -> Subspace:
+    """Return the subspace without the samples at which all channels stand still for long.
+
+    Sparse or slowly switching sources stand still too, but often, and then nothing is left out.
+    """
+    n_changes, n_runs, held = problem.signals.reduce(_still_runs)
+    if not held or n_changes < _LEAST_ACTIVITY * n_runs:
+        return problem.subspace
+    columns = np.hstack(held)
+    keep = partial(_is_none_of, columns[:, np.unique(columns[0], return_index=True)[1]])
+    return _screened(problem, keep, "dropouts") or problem.subspace
 
 
 def _screened(problem: Problem, keep: Keep, cause: str) -> Subspace | None:
@@ -33,21 +41,33 @@ def _screened(problem: Problem, keep: Keep, cause: str) -> Subspace | None:
     return replace(subspace, notes=(*subspace.notes, note))
 
 
-def _has_sound(values: Array) -> Array:
-    return np.asarray(values.any(axis=0))
+def _still_runs(block: Block) -> tuple[int, int, list[Array]]:
+    """Count the samples that move and the runs that do not, and give the values of long runs."""
+    values = block.values
+    still = values[0, 1:] == values[0, :-1]
+    if np.count_nonzero(still) < _LONG_RUN:
+        return block.length, 0, []
+    for channel in values[1:]:
+        still &= channel[1:] == channel[:-1]
+    firsts, ends = np.flatnonzero(np.diff(still, prepend=False, append=False)).reshape(-1, 2).T
+    long = firsts[ends - firsts >= _LONG_RUN]
+    n_runs = np.count_nonzero(ends - firsts >= _LONG_RUN // 8)
+    return block.length - int(still.sum()), int(n_runs), [values[:, long]] * (len(long) > 0)
 
 
-def _count_silent_runs(block: Block) -> int:
-    if np.count_nonzero(block.values[0] == 0) < _SILENT_RUN:
-        return 0
-    sounds = np.flatnonzero(_has_sound(block.values))
-    return int((np.diff(sounds, prepend=-1, append=block.length) > _SILENT_RUN).sum())
+def _is_none_of(held: Array, values: Array) -> Array:
+    """Compare each sample with the held one whose first channel is next in order."""
+    nearest = np.minimum(np.searchsorted(held[0], values[0]), held.shape[1] - 1)
+    differs = np.zeros(values.shape[1], bool)
+    for levels, channel in zip(held, values, strict=True):
+        differs |= levels[nearest] != channel
+    return differs
 
 
 def without_spikes(problem: Problem, subspace: Subspace) -> Subspace | None:
     """Return the subspace without far samples, unless they come in runs, as blinks and beats do."""
     keep = _spike_test(problem.signals, subspace)
-    cause = "isolated spikes" if subspace.keep is None else "digital silence or isolated spikes"
+    cause = "isolated spikes" if subspace.keep is None else "dropouts or isolated spikes"
     trimmed = None if keep is None else _screened(problem, keep, cause)
     return trimmed if trimmed and trimmed.n_samples < subspace.n_samples else None
 

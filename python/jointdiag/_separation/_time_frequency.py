@@ -3,22 +3,19 @@
 from dataclasses import replace
 
 from .._signals.cells import require_grid
-from ._cells import narrow_cells
-from ._evidence import Evidence
+from ._evidence import second_order_evidence
 from ._matrix_routes import diagonalize_hermitian
 from ._problem import Estimate, Problem
-from ._screening import without_silence
+from ._screening import without_dropouts
 
 
 def solve(problem: Problem) -> Estimate:
     """Separate by spectra and changing power alone."""
     require_grid(problem.subspace.n_sources, problem.signals.n_samples)
-    subspace = without_silence(problem)
-    evidence = Evidence(problem.signals, subspace, uses_cells=True)
-    if not evidence.has_cells:
-        evidence.use(narrow_cells(evidence.whitened, evidence.has_blanks))
+    subspace = without_dropouts(problem)
+    evidence = second_order_evidence(problem.signals, subspace)
     problem.show_through(subspace)
     cells, init = evidence.cells.covariances, problem.init_for(subspace)
     estimate = diagonalize_hermitian(cells, "pham", problem.control, init, problem.method)
-    evidence.assess_at(estimate.unmixing)
+    evidence.assess_at(estimate.unmixing, with_scores=False)
     return replace(estimate, evidence=evidence)

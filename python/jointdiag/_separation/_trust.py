@@ -37,7 +37,7 @@ def judge(evidence: Evidence, rows: Array, patterns: Array, converged: bool) -> 
     seen = evidence.assessment()
     # A score's information overstates a weak departure from the Gaussian, but not a strong one.
     non_gaussianity = (seen.information - 1) * evidence.sample.shape[1]
-    if (weak := non_gaussianity < 30 * GAUSSIAN_LIMIT).any():
+    if (weak := (non_gaussianity < 30 * GAUSSIAN_LIMIT) | (evidence.sample.shape[1] < 500)).any():
         non_gaussianity[weak] = evidence.non_gaussianity(rows[weak])
     real = _real_share_of_information(evidence, seen, non_gaussianity)
     variances = seen.variances / np.maximum(real, 1e-6)
@@ -79,20 +79,27 @@ def _real_share_of_information(
     in_scores = seen.score_weights * (seen.information[:, None] * seen.information - 1)
     strength = seen.score_weights * (non_gaussianity[:, None] + non_gaussianity)
     real = in_scores * (1 - GAUSSIAN_LIMIT / np.maximum(strength, GAUSSIAN_LIMIT))
-    in_cells = np.maximum(seen.power_ratios * seen.power_ratios.T - 1, 0)
+    apparent = np.maximum(seen.power_ratios * seen.power_ratios.T - 1, 0)
+    in_cells = seen.cell_weights * apparent
     if evidence.has_cells:
-        chance = evidence.cells.chance * (1 + 2 / math.sqrt(len(evidence.cells.covariances)))
-        real += np.maximum(in_cells - chance, 0)
+        n_cells = len(evidence.cells.covariances)
+        # Drifts put all their power in one cell, and very few of its values.
+        in_one_cell = np.minimum(seen.memory[:, None], seen.memory) / n_cells
+        chance = evidence.cells.chance * (1 + 2 / math.sqrt(n_cells)) + 20 / n_cells * in_one_cell**4
+        real += seen.cell_weights * np.maximum(apparent - chance, 0)
     share = real / np.maximum(in_scores + in_cells, 1e-30)
     np.fill_diagonal(share, 1)
     return np.asarray(share)
 
 
 def _dependent(evidence: Evidence, seen: Assessment, rows: Array) -> Array:
-    if evidence.has_cells:
-        # Powers that rise and fall together do no harm here, but coherence within the cells does.
-        return np.full(len(rows), seen.misfit > 0.01 + evidence.cells.chance / 2)
-    limit = 0.02 + 5 / math.sqrt(evidence.sample.shape[1])
-    if evidence.least_dependence < limit:
+    if evidence.has_cells and seen.misfit > 0.01 + evidence.cells.chance / 2:
+        return np.ones(len(rows), bool)
+    # Powers that rise and fall together do no harm to a pair that the cells tell apart.
+    weights = seen.score_weights * (seen.power_ratios * seen.power_ratios.T < 1.5)
+    limits = 0.02 + (9 if evidence.has_cells else 5) / np.sqrt(
+        weights * evidence.sample.shape[1] + 1e-9
+    )
+    if evidence.least_dependence < limits.min():
         return np.zeros(len(rows), bool)
-    return np.asarray(evidence.dependence(rows).max(axis=1) > limit)
+    return np.asarray((evidence.dependence(rows) > limits).any(axis=1))

@@ -20,8 +20,9 @@ struct CellMeans {
 template <class Scalar>
 class Cells {
  public:
-  /// From a row of n^2 entries for each cell.
-  Cells(const View<const Scalar>& covariances, Index n) : n_(n), entries_(covariances.rows, n * n) {
+  /// From a row of n^2 entries for each cell, and the number of samples behind each.
+  Cells(const View<const Scalar>& covariances, Index n, double n_samples)
+      : n_(n), n_samples_(n_samples), entries_(covariances.rows, n * n) {
     require(covariances.rows > 0 && covariances.cols == n * n, "expected square cells");
     for (Index first = 0; first < count(); first += 16) {
       for (Index j = 0; j < n * n; ++j) {
@@ -32,6 +33,11 @@ class Cells {
   }
 
   Index count() const { return entries_.rows(); }
+  /// The information that two like sources seem to have. Correlated samples raise it, and the
+  /// misfit with it.
+  double chance(double misfit) const {
+    return 8 * std::max(1 / n_samples_, misfit) / n_parts<Scalar>;
+  }
 
   CellMeans<Scalar> means(const Matrix<Scalar>& unmixing, int n_threads) const;
 
@@ -49,6 +55,7 @@ class Cells {
   }
 
   Index n_;
+  double n_samples_;
   Matrix<Scalar> entries_;  ///< A column for each entry, so that vectors run across the cells.
 };
 

@@ -25,6 +25,11 @@ PairEquations cell_equations(const CellMeans<Scalar>& cells, Index i, Index j, S
            part_of(turn * cells.noise_gradient(i, j), part)}};
 }
 
+/// The same for white and steady outputs with this covariance.
+inline PairEquations flat_equations(double covariance) {
+  return {{1, 1, 1}, 1, {1, 1}, {covariance, covariance, covariance}};
+}
+
 /// The cells' information on a pair's leaks when its noise covariance is unknown.
 template <class Scalar>
 double cell_information(const CellMeans<Scalar>& cells, Index i, Index j) {

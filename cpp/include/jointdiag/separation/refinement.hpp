@@ -13,6 +13,7 @@ struct Assessment {
   Matrix<double> variances;      ///< Of the leaks.
   Matrix<Scalar> noise;          ///< The noise covariances, around a unit diagonal.
   Matrix<double> score_weights;  ///< What the scores count for in each pair, from 0 to 1.
+  Matrix<double> cell_weights;   ///< The same for the differences between the cells.
   Vector<double> information;    ///< Of each score.
   CellMeans<Scalar> cells;
 };
@@ -78,8 +79,13 @@ void Refinement<Scalar>::restart(const Matrix<Scalar>& unmixing) {
   scores_.assign(n, Score());
   drift_.setOnes(n);
   n_fits_ = 0;
-  seen_ = {Matrix<Scalar>::Zero(n, n), Matrix<double>::Zero(n, n), Matrix<Scalar>::Identity(n, n),
-           Matrix<double>::Ones(n, n), Vector<double>::Ones(n),    {}};
+  seen_ = {Matrix<Scalar>::Zero(n, n),
+           Matrix<double>::Zero(n, n),
+           Matrix<Scalar>::Identity(n, n),
+           Matrix<double>::Ones(n, n),
+           Matrix<double>::Ones(n, n),
+           Vector<double>::Ones(n),
+           {}};
   forget_steps();
 }
 
@@ -117,8 +123,13 @@ void Refinement<Scalar>::weigh(const ScoreEquations<Scalar>& scores, Index stret
       const double weight = scores.efficiency(i, j, static_cast<double>(stretch));
       const double information =
           weight * (scores.information(i) * scores.information(j) - 1 - chance);
-      seen_.score_weights(i, j) = seen_.score_weights(j, i) =
-          information > cell_information(seen_.cells, i, j) ? weight : 0;
+      const bool helps = information > cell_information(seen_.cells, i, j);
+      seen_.score_weights(i, j) = seen_.score_weights(j, i) = helps ? weight : 0;
+      // What the cells hold by chance would only add noise to what the scores say.
+      const double apparent = seen_.cells.ratios(i, j) * seen_.cells.ratios(j, i) - 1;
+      const double real = 1 - cells_.chance(seen_.cells.misfit) / std::max(apparent, 1e-30);
+      const double least = 1 / (1 + 10 * information / std::max(apparent, 1e-30));
+      seen_.cell_weights(i, j) = seen_.cell_weights(j, i) = helps ? std::max(real, least) : 1;
     }
   }
 }
@@ -146,11 +157,14 @@ double Refinement<Scalar>::assess(const std::optional<Matrix<double>>& sums, Ind
     loudest = std::max(loudest, std::real(pattern(i, i)));
     for (Index j = 0; j < i; ++j) {
       for (int part = 0; part < parts; ++part) {
-        PairEquations equations = cell_equations(seen_.cells, i, j, turn(i, j), part);
-        if (scores)
-          equations.add(seen_.score_weights(i, j), scores->equations(i, j, turn(i, j), part));
+        const Scalar phase = turn(i, j);
+        PairEquations equations;
+        equations.add(seen_.cell_weights(i, j), cell_equations(seen_.cells, i, j, phase, part));
+        equations.add(1 - seen_.cell_weights(i, j),
+                      flat_equations(part_of(phase * covariance(i, j), part)));
+        if (scores) equations.add(seen_.score_weights(i, j), scores->equations(i, j, phase, part));
         PairSolution& pair = pairs.emplace_back(equations);
-        pair.pattern = part_of(turn(i, j) * pattern(i, j), part);
+        pair.pattern = part_of(phase * pattern(i, j), part);
         pair.scale = std::real(pattern(i, i)) * std::real(pattern(j, j));
       }
     }

@@ -18,61 +18,82 @@ struct Score {
   std::array<double, 2> information{};  ///< The power of each part of the score.
 };
 
+/// Symbols with less noise need no other feature, and would make the others collinear.
+constexpr float clean_symbols = 0.025F;
+
 inline double total(const std::array<double, 2>& parts) { return parts[0] + parts[1]; }
 
 /// The constants and the parts of y come first.
 template <class Scalar>
 constexpr int n_linear_features = 2 * n_parts<Scalar>;
 
+namespace detail {
+
+/// Visits y g(|y|^2), given g and the derivative of log g in log |y|^2.
+template <class Scalar, class Visit>
+EIGEN_ALWAYS_INLINE void visit_radial(Lanes<Scalar> y, Floats g, Floats exponent,
+                                      const Visit& visit) {
+  visit(y * g, g * multiply_add(exponent, Floats::all(2.0F / n_parts<Scalar>), Floats::all(1)));
+}
+
+/// Features for peaked and skewed laws.
+template <class Scalar, class Visit>
+EIGEN_ALWAYS_INLINE void visit_saturating(const Score& score, Lanes<Scalar> y, const Visit& visit) {
+  const Floats one = Floats::all(1);
+  const Floats relative = y.power() * Floats::all(score.inverse_median);
+  const Floats sharp = rsqrt(Floats::all(0.03F) + relative);
+  const Floats smooth = rsqrt(one + relative);
+  const Floats falling = one / (Floats::all(4) + relative);
+  visit_radial(y, sharp, Floats::all(-0.5F) * relative * sharp * sharp, visit);
+  visit_radial(y, smooth, Floats::all(-0.5F) * relative * smooth * smooth, visit);
+  visit_radial(y, falling, -relative * falling, visit);
+  if constexpr (!is_complex<Scalar>) {
+    for (const float shift : {-2.4F, 2.4F}) {
+      const Floats x = multiply_add(y.re, Floats::all(3), Floats::all(shift));
+      const Floats root = rsqrt(multiply_add(x, x, one));
+      visit(Lanes<Scalar>{x * root, Floats::zero()}, Floats::all(3) * root * root * root);
+    }
+  }
+}
+
+/// Features for flat laws with an edge. Floors keep the products of any two from being subnormal.
+template <class Scalar, class Visit>
+EIGEN_ALWAYS_INLINE void visit_polynomials(const Score& score, Lanes<Scalar> y,
+                                           const Visit& visit) {
+  const auto square = [](Floats x) { return x * x; };
+  const Floats first = min(y.power() * Floats::all(1 / score.power_limit), Floats::all(1));
+  const Floats eighth = square(square(square(max(first, Floats::all(0.15F)))));
+  const Floats edge = max(eighth, Floats::all(1e-4F));
+  visit_radial(y, first, Floats::all(1), visit);
+  visit_radial(y, square(first) * first, Floats::all(3), visit);
+  visit_radial(y, eighth, Floats::all(8), visit);
+  visit_radial(y, square(edge) * edge, Floats::all(24), visit);
+  if constexpr (is_complex<Scalar>) {
+    visit((y * y * y).conjugate() * Lanes<Scalar>::all(score.quartic), Floats::zero());
+  }
+}
+
+}  // namespace detail
+
 /// Calls `visit(feature, its derivative in y)` for each feature of the turned output.
 template <class Scalar, class Visit>
 EIGEN_ALWAYS_INLINE void for_each_feature(const Score& score, const Alphabet& alphabet,
                                           Lanes<Scalar> y, const Visit& visit) {
   using L = Lanes<Scalar>;
-  const auto constant = [](float value) { return Floats::all(value); };
   const Floats zero = Floats::zero();
-  const Floats one = constant(1);
+  const Floats one = Floats::all(1);
   visit(L{one, zero}, zero);
   if constexpr (is_complex<Scalar>) visit(L{zero, one}, zero);
-  visit(L{y.re, zero}, constant(1.0F / L::parts));
-  if constexpr (is_complex<Scalar>) visit(L{zero, y.im}, constant(0.5F));
-
-  // y g(|y|^2), given g and the derivative of log g in log |y|^2.
-  const auto radial = [&](Floats g, Floats exponent) {
-    visit(y * g, g * multiply_add(exponent, constant(2.0F / L::parts), one));
-  };
-  const Floats power = y.power();
-  const Floats relative = power * constant(score.inverse_median);
-  const Floats sharp = rsqrt(constant(0.03F) + relative);
-  const Floats smooth = rsqrt(one + relative);
-  const Floats falling = one / (constant(4) + relative);
-  radial(sharp, constant(-0.5F) * relative * sharp * sharp);
-  radial(smooth, constant(-0.5F) * relative * smooth * smooth);
-  radial(falling, -relative * falling);
-
-  if constexpr (!is_complex<Scalar>) {  // Two off-centre steps describe skewness.
-    unroll<2>([&](int side) {
-      const Floats x = multiply_add(y.re, constant(3), constant(side == 0 ? -2.4F : 2.4F));
-      const Floats root = rsqrt(multiply_add(x, x, one));
-      visit(L{x * root, zero}, constant(3) * root * root * root);
-    });
-  }
-  if (score.power_limit > 0) {
-    const Floats first = min(power * constant(1 / score.power_limit), one);
-    const Floats third = first * first * first;
-    const Floats high = max(first, constant(0.15F));  // No product of two features is subnormal.
-    const Floats eighth = (high * high * high * high) * (high * high * high * high);
-    radial(first, one);
-    radial(third, constant(3));
-    radial(eighth, constant(8));
-    const Floats edge = max(eighth, constant(1e-4F));
-    radial(edge * edge * edge, constant(24));
-    if constexpr (is_complex<Scalar>) visit((y * y * y).conjugate() * L::all(score.quartic), zero);
+  visit(L{y.re, zero}, Floats::all(1.0F / L::parts));
+  if constexpr (is_complex<Scalar>) visit(L{zero, y.im}, Floats::all(0.5F));
+  if (score.symbols.variance > clean_symbols) {
+    detail::visit_saturating(score, y, visit);
+    if (score.power_limit > 0) detail::visit_polynomials(score, y, visit);
   }
   if (score.symbols.alphabet >= 0) {
     const auto seen = posterior(score.symbols, alphabet, y);
     visit(seen.error * L::all(score.symbols.gain),
-          one - seen.variance * constant(1 / score.symbols.variance));
+          one - seen.variance * Floats::all(1 / score.symbols.variance));
   }
 }
 

@@ -139,7 +139,7 @@ Score fit_score(Tile<float>& outputs, Index channel, Index length, bool with_alp
     score.power[part] = plane(parts + part, parts + part);
     // The ridge covers the rounding of the products.
     for (Index k = n_linear; k < m; ++k)
-      plane(k, k) += 3e-7 * plane(k, k) + least_noise * slopes(k, k);
+      plane(k, k) += 2e-6 * plane(k, k) + least_noise * slopes(k, k);
     system += plane;
   }
   // A penalty on roughness picks the shape. Refitting its size and the linear part without the
@@ -154,7 +154,8 @@ Score fit_score(Tile<float>& outputs, Index channel, Index length, bool with_alp
                                           product(basis.transpose(), mean_slopes)));
   for (Index k = 0; k < m; ++k) score.weights[k] = static_cast<float>(weights(k));
   for (int part = 0; part < parts; ++part) {
-    score.information[part] = product(weights.transpose(), product(products[part], weights))(0);
+    const double power = product(weights.transpose(), product(products[part], weights))(0);
+    score.information[part] = std::max(power, 1e-6);
   }
   return score;
 }

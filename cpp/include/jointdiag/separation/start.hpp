@@ -53,16 +53,18 @@ struct WhiteSample {
   }
 };
 
-/// The weight f(|y|^2) of the fixed-point iteration.
+/// The function g(y) of the fixed-point iteration.
 enum class Contrast {
-  kurtosis,  ///< |y|^2: it has no false optimum, but is blind to a source of zero kurtosis.
-  soft,      ///< (1 + |y|^2)^(-1/2).
+  kurtosis,  ///< y |y|^2: it has no false optimum, but is blind to a source of zero kurtosis.
+  soft,      ///< y / sqrt(1 + |y|^2).
+  skew,      ///< sqrt(1 + y^2), for real samples.
 };
 
 /// The variance of the contrast of one Gaussian sample.
 template <class Scalar>
 double gaussian_variance(Contrast contrast) {
   if (contrast == Contrast::kurtosis) return is_complex<Scalar> ? 4 : 24;
+  if (contrast == Contrast::skew) return 0.54;
   return is_complex<Scalar> ? 0.04 : 0.11;
 }
 
@@ -74,7 +76,7 @@ struct Rotation {
 
 namespace detail {
 
-/// <f y y^H> less its Gaussian value: the next rows, in the coordinates of the outputs.
+/// <g(y) y^H> less its Gaussian value: the next rows, in the coordinates of the outputs.
 template <class Scalar>
 Matrix<Scalar> fixed_point_rows(const WhiteSample<Scalar>& white, const Matrix<Scalar>& rotation,
                                 Contrast contrast) {
@@ -84,23 +86,30 @@ Matrix<Scalar> fixed_point_rows(const WhiteSample<Scalar>& white, const Matrix<S
   const auto add = [&](OutputTile& tile, const View<double>& sums) {
     for (Index i = 0; i < n; ++i) {
       Floats slope = Floats::zero();
-      L skew = L::all(0);
+      L pseudo_slope = L::all(0);
       for (Index t = 0; t < tile.count; t += Floats::width) {
         const L y = L::load(tile.outputs, i, t);
         const Floats power = y.power();
         Floats weight = power;
         Floats derivative = Floats::all(1);
-        if (contrast == Contrast::soft) {
+        if (contrast != Contrast::kurtosis) {
           weight = rsqrt(Floats::all(1) + power) * lanes_in_use(t, tile.count);
           derivative = Floats::all(-0.5F) * weight * weight * weight;
         }
+        if (!is_complex<Scalar> && contrast == Contrast::skew) {
+          constexpr float gaussian_mean = 1.3545F;
+          multiply_add(power, weight, weight - Floats::all(gaussian_mean))
+              .store(tile.work.row(i) + t);
+          slope += y.re * weight;
+          continue;
+        }
         (y * weight).store(tile.work, i, t);
         slope += multiply_add(power, derivative, weight);
-        skew += y * y * derivative;
+        pseudo_slope += y * y * derivative;
       }
       sums(i, size) += slope.sum();
-      sums(i, size + 1) += std::real(skew.sum());
-      sums(i, size + 2) += std::imag(skew.sum());
+      sums(i, size + 1) += std::real(pseudo_slope.sum());
+      sums(i, size + 2) += std::imag(pseudo_slope.sum());
     }
     tile.add_products(tile.work, tile.outputs, sums.block(0, 0, size, size));
   };
@@ -110,9 +119,26 @@ Matrix<Scalar> fixed_point_rows(const WhiteSample<Scalar>& white, const Matrix<S
   Matrix<Scalar> rows = white.mean(view(sums).block(0, 0, size, size));
   const Matrix<Scalar> pseudo = white.pseudo_products(rotation, rotation);
   for (Index i = 0; i < n; ++i) {
-    const Scalar skew = white.weight() * make_scalar<Scalar>(sums(i, size + 1), sums(i, size + 2));
-    for (Index j = 0; j < n; ++j) rows(i, j) -= skew * conjugate(pseudo(i, j));
+    const Scalar slope = white.weight() * make_scalar<Scalar>(sums(i, size + 1), sums(i, size + 2));
+    for (Index j = 0; j < n; ++j) rows(i, j) -= slope * conjugate(pseudo(i, j));
     rows(i, i) -= white.weight() * sums(i, size);
+  }
+  return rows;
+}
+
+/// The soft contrast and, for real samples, the skewness too, each weighted by how clearly it shows
+/// in the output. The units are those of the soft contrast.
+template <class Scalar>
+Matrix<Scalar> soft_rows(const WhiteSample<Scalar>& white, const Matrix<Scalar>& rotation) {
+  Matrix<Scalar> rows = fixed_point_rows(white, rotation, Contrast::soft);
+  if constexpr (!is_complex<Scalar>) {
+    Matrix<Scalar> skew = fixed_point_rows(white, rotation, Contrast::skew);
+    skew *= std::sqrt(gaussian_variance<Scalar>(Contrast::soft) /
+                      gaussian_variance<Scalar>(Contrast::skew));
+    for (Index i = 0; i < rows.rows(); ++i) {
+      const double angle = std::atan2(skew(i, i), rows(i, i));
+      rows.row(i) = std::cos(angle) * rows.row(i) + std::sin(angle) * skew.row(i);
+    }
   }
   return rows;
 }
@@ -126,7 +152,9 @@ Rotation<Scalar> fixed_point(const WhiteSample<Scalar>& white, Matrix<Scalar> st
   Rotation<Scalar> result{std::move(start), false};
   const double chance = 9 * gaussian_variance<Scalar>(contrast) * white.weight();
   for (int iteration = 0; iteration < max_iterations && !result.converged; ++iteration) {
-    Matrix<Scalar> rows = detail::fixed_point_rows(white, result.matrix, contrast);
+    Matrix<Scalar> rows = contrast == Contrast::soft
+                              ? detail::soft_rows(white, result.matrix)
+                              : detail::fixed_point_rows(white, result.matrix, contrast);
     const Vector<double> strengths = rows.diagonal().cwiseAbs2();
     for (Index i = 0; i < rows.rows(); ++i) {
       rows.row(i) /= std::max(1.0, rows.row(i).norm());  // Heavy tails must not drown the rest.
