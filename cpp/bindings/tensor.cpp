@@ -45,6 +45,7 @@ py::dict diagonalize(const Array<Scalar>& array, std::optional<Index> n_componen
   fields["structure"] = structure_names[static_cast<int>(result.structure)];
   fields["n_components"] = result.n_components;
   fields["collapsed"] = result.collapsed;
+  fields["leakage"] = result.leakage;
   return fields;
 }
 

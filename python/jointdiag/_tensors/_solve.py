@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from .._checks import (
     Array,
     ConvergenceWarning,
+    IdentifiabilityWarning,
     as_double,
     check_array,
     check_count,
@@ -21,6 +22,7 @@ from .._control import Control, warn_unless_converged
 from .._core import native
 
 _WORK_COPIES = 4
+_TOLERABLE_LEAKAGE = 0.25
 
 
 def solve(
@@ -47,20 +49,11 @@ def solve(
         )
     if fit["status"] == "rank_deficient":
         raise ValueError(_rank_message(name, fit["n_components"]))
-    n_iter = len(fit["history"])
-    if fit["collapsed"] and fit["status"] != "stopped":
-        warn(
-            f"{method!r} did not converge in {n_iter} iterations: rows of a diagonalizer collapsed "
-            "onto one component; ask for fewer components, or use jointdiag.cpd if the factors "
-            "may lack full rank",
-            ConvergenceWarning,
-        )
-    else:
-        warn_unless_converged(fit["status"], method, n_iter)
+    _warn_about(fit, name, method)
     dtype = result_dtype(stack.dtype)
     return {
         "converged": fit["status"] == "converged",
-        "n_iter": n_iter,
+        "n_iter": len(fit["history"]),
         "residual": fit["residual"],
         "history": fit["history"],
         "method": method,
@@ -69,6 +62,25 @@ def solve(
         "diagonals": fit["diagonals"].astype(dtype, copy=False),
         "structure": fit["structure"],
     }
+
+
+def _warn_about(fit: dict[str, Any], name: str, method: str) -> None:
+    status, n_iter = fit["status"], len(fit["history"])
+    advice = "ask for fewer components, or use jointdiag.cpd if the factors may lack full rank"
+    if fit["collapsed"] and status == "stalled":
+        warn(
+            f"{method!r} did not converge in {n_iter} iterations: several components collapsed "
+            f"onto one; {advice}",
+            ConvergenceWarning,
+        )
+    elif status == "converged" and fit["leakage"] > _TOLERABLE_LEAKAGE:
+        warn(
+            f"the diagonalizers are not determined: the noise in {name} is as large as the "
+            f"weakest component, or as the difference between components; {advice}",
+            IdentifiabilityWarning,
+        )
+    else:
+        warn_unless_converged(status, method, n_iter)
 
 
 def _rank_message(name: str, rank: int) -> str:

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "jointdiag/tensor/least_squares.hpp"
+#include "jointdiag/tensor/reliability.hpp"
 
 namespace jointdiag::sets {
 
@@ -37,11 +37,8 @@ TensorStructure exact_symmetry(const TensorView<Scalar>& set) {
 template <class Scalar>
 TensorStructure add_hidden_ties(const TensorView<Scalar>& set, TensorStructure known,
                                 Model<Scalar>& model, int n_threads) {
-  const auto size = static_cast<double>(set.size());
   const auto rank = static_cast<double>(model.diagonals.cols());
-  double n_unknowns = 0;
-  for (const Index length : set.shape) n_unknowns += rank * static_cast<double>(length - 1);
-  const double noise = model.error / std::max(size - n_unknowns, 1.0);
+  const double noise = noise_per_entry(set, model);
   for (const auto structure :
        {TensorStructure::symmetric, TensorStructure::hermitian, TensorStructure::indscal}) {
     if (structure == known) break;
@@ -50,7 +47,7 @@ TensorStructure add_hidden_ties(const TensorView<Scalar>& set, TensorStructure k
     ModeMatrices<Scalar> factors = model.factors;
     if (!(impose_ties(structure, factors) < 0.3)) continue;
     Model<Scalar> tied = fit_diagonals(set, std::move(factors), n_threads);
-    refine(set, structure, {std::nullopt, 30, n_threads}, tied);
+    refine(set, structure, {std::nullopt, 100, n_threads}, tied);
     // Each unknown that is removed gives back the noise of one entry, on average.
     const double n_removed =
         rank * static_cast<double>(set.shape[1]) * (structure == TensorStructure::indscal ? 1 : 2);

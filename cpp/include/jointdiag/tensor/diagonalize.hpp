@@ -30,6 +30,9 @@ struct TensorResult : Report {
   TensorStructure structure = TensorStructure::general;
   Index n_components = 0;  ///< With `Status::rank_deficient`, the rank, and all else is empty.
   bool collapsed = false;  ///< Rows locked onto one component, which never counts as converged.
+  /// For the default: the power that the misfit, taken as white noise, is expected to leak into
+  /// the worst row of B A. Near one, the data does not determine the diagonalizers.
+  double leakage = 0;
 };
 
 namespace sets {
@@ -144,7 +147,7 @@ TensorResult<Scalar> diagonalize_tensors(const TensorView<Scalar>& tensors,
   const auto conclude = [&](const Estimate<Scalar>& estimate, const Matrix<Scalar>& diagonals) {
     static_cast<Report&>(result) = std::move(progress.report);
     result.residual = estimate.residual;
-    result.collapsed = estimate.is_collapsed(n_threads);
+
     if (result.collapsed && result.converged()) result.status = Status::stalled;
     arrange(estimate, diagonals, data.scale(), result);
     return std::move(result);
@@ -155,15 +158,20 @@ TensorResult<Scalar> diagonalize_tensors(const TensorView<Scalar>& tensors,
     const double tolerance = options.tolerance.value_or(std::cbrt(epsilon<Scalar>) / 6);
     const auto estimate = run_named(set, subspaces.bases, init,
                                     {structure, kind, tolerance, progress.allowed()}, progress);
+    result.collapsed = rows_collapsed(estimate, n_threads);
     return conclude(estimate, estimate.diagonals);
   }
   auto model = Search<Scalar>(set, subspaces, structure, options.tolerance, progress).run(init);
-  if (progress.report.status != Status::stopped) progress.report.status = model.status;
-  if (may_hide_ties && progress.report.converged()) {
+  if (may_hide_ties && progress.allowed() > 0) {
     structure = add_hidden_ties(set, structure, model, n_threads);
   }
+  if (progress.report.status != Status::stopped) progress.report.status = model.status;
   const auto estimate = from_factors(set, model.factors, n_threads);
-  return conclude(estimate, fit_diagonals(set, estimate.factors, n_threads).diagonals);
+  const auto diagonals = fit_diagonals(set, estimate.factors, n_threads).diagonals;
+  result.collapsed = components_collapsed(model);
+  result.leakage =
+      expected_leakage(estimate, diagonals, noise_per_entry(set, model) * data.energy());
+  return conclude(estimate, diagonals);
 }
 
 }  // namespace jointdiag

@@ -58,18 +58,6 @@ struct Estimate {
   }
 
   bool is_finite() const { return std::isfinite(residual); }
-
-  /// Whether rows have locked onto one component. They then give slices that are linearly
-  /// dependent, where those of a diagonal set are orthogonal.
-  bool is_collapsed(int n_threads) const {
-    constexpr Real<Scalar> least_independence = 1e-3F;
-    for (Index mode = 1; mode < order_of(transformed.shape); ++mode) {
-      Matrix<Scalar> overlaps = mode_gram(transformed.view(), mode, n_threads);
-      for (Index j = 0; j < overlaps.cols(); ++j) overlaps(j, j) *= 1 - least_independence;
-      if (!cholesky(overlaps)) return true;
-    }
-    return false;
-  }
 };
 
 /// From square diagonalizers of the core; the factors are those in the dominant bases.

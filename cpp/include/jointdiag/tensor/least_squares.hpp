@@ -14,6 +14,16 @@ struct Model {
   Status status = Status::iteration_limit;
 };
 
+/// The Gram matrix of the outer products of the factors' columns.
+template <class Scalar>
+Matrix<Scalar> joint_overlaps(const ModeMatrices<Scalar>& factors) {
+  Matrix<Scalar> overlaps = gram(adjoint(factors[0]));
+  for (std::size_t mode = 1; mode < factors.size(); ++mode) {
+    overlaps.array() *= gram(adjoint(factors[mode])).array();
+  }
+  return overlaps;
+}
+
 /// The model with these factors and the diagonals that fit best.
 template <class Scalar>
 Model<Scalar> fit_diagonals(const TensorView<Scalar>& set, ModeMatrices<Scalar> factors,
@@ -22,8 +32,7 @@ Model<Scalar> fit_diagonals(const TensorView<Scalar>& set, ModeMatrices<Scalar> 
   Tensor<Scalar> contracted = transform(set, adjoints(factors), n_threads);
   Matrix<Scalar> matches(n, set.shape[0]);
   for_diagonals(contracted, [&](Index k, Index j, Scalar entry) { matches(j, k) = entry; });
-  Matrix<Scalar> overlaps = Matrix<Scalar>::Ones(n, n);
-  for (const auto& factor : factors) overlaps.array() *= gram(adjoint(factor)).array();
+  Matrix<Scalar> overlaps = joint_overlaps(factors);
   for (Index j = 0; j < n; ++j) overlaps(j, j) *= 1 + 16 * epsilon<Scalar>;
   const Matrix<Scalar> diagonals = solve(overlaps, matches);
   const double error = 1 - real_dot(diagonals, matches) / energy_of(set);

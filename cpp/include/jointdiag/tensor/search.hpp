@@ -1,6 +1,6 @@
 #pragma once
 
-#include "jointdiag/tensor/least_squares.hpp"
+#include "jointdiag/tensor/reliability.hpp"
 #include "jointdiag/tensor/sweeps.hpp"
 
 namespace jointdiag::sets {
@@ -51,9 +51,7 @@ class Search {
       Model<Scalar> model = swept(attempt < 0 ? given_start(init) : algebraic_start(attempt));
       const int before = progress_.report.n_iterations();
       fit(core(), &reduced_.projections, model, is_final ? tolerance_ : 1e-6, 100);
-      const auto estimate = from_factors(core(), model.factors, n_threads_);
-      const bool sound = model.status == Status::converged && estimate.is_finite() &&
-                         !estimate.is_collapsed(n_threads_);
+      const bool sound = model.status == Status::converged && !components_collapsed(model);
       // A short descent began near the optimum; a long one has to be confirmed by another.
       const bool short_descent = progress_.report.n_iterations() - before < 10;
       const bool confirmed = std::abs(model.error - best.error) < 1e-4 * best.error;
