@@ -66,10 +66,8 @@ class AlgebraicStart {
     if (groups_) make_slices(core, spectra);
   }
 
-  /// False if the rank is too high for the lengths of the modes.
-  bool exists() const { return groups_.has_value(); }
-
-  /// Seed zero uses the two leading slices for its pencil, and any other a random pair.
+  /// Seed zero uses the two leading slices for its pencil, and any other a random pair. Empty if
+  /// the rank is too high for the lengths of the modes.
   std::optional<FactorList<Scalar>> find(std::uint64_t seed) const {
     if (!groups_) return std::nullopt;
     TwoSidedOptions options;

@@ -94,7 +94,7 @@ class Compression {
     for (const Index mode : modes) {
       const Index kept = std::min(size, core_.size() / core_.shape[mode]);
       // Cutting a mode by little costs more than it saves.
-      if (core_.shape[mode] <= 1.25 * kept) continue;
+      if (4 * core_.shape[mode] <= 5 * kept) continue;
       bases_[mode] = dominant_basis(core_, mode, kept, effort, random, n_threads);
       storage_ = mode_product(core_, mode, adjoint(bases_[mode]), n_threads);
       core_ = storage_.view();

@@ -1,178 +1,102 @@
 #pragma once
 
-#include "jointdiag/cpd/algebraic_start.hpp"
+#include "jointdiag/cpd/core_tensor.hpp"
 #include "jointdiag/cpd/levenberg_marquardt.hpp"
+#include "jointdiag/cpd/restarts.hpp"
 
-// The search for a good start, which runs on a small core of the tensor.
 namespace jointdiag::cp {
 
-/// The number of free parameters of a model.
-inline double count_parameters(const Shape& shape, Index rank) {
-  const Index per_component = std::accumulate(shape.begin(), shape.end(), 1 - order_of(shape));
-  return static_cast<double>(rank) * static_cast<double>(per_component);
-}
-
-/// Gaussian factors whose components have about `energy` together.
-template <class Scalar>
-FactorList<Scalar> random_factors(const Shape& shape, Index rank, double energy, Random& random) {
-  const double share =
-      std::pow(energy / static_cast<double>(rank), 1.0 / static_cast<double>(shape.size()));
-  FactorList<Scalar> factors;
-  for (const Index length : shape) {
-    factors.push_back(random.normal<Scalar>(length, rank));
-    factors.back() *=
-        static_cast<Real<Scalar>>(std::sqrt(share / static_cast<double>(length * n_parts<Scalar>)));
-  }
-  return factors;
-}
-
-/// Keeps the best of several descents, and counts those that reached it.
-template <class Scalar>
-struct BestOfStarts {
-  Factors<Scalar> factors;
-  Outcome outcome;
-  int n_agreeing = 0;
-
-  void offer(const Factors<Scalar>& candidate, const Outcome& reached) {
-    // Diverging components approach their limit too slowly to agree any closer.
-    const double margin = reached.cancellation > cancellation_limit ? 1e-2 : 1e-3;
-    const bool first = n_agreeing == 0;
-    if (first || reached.value < outcome.value * (1 - margin)) {
-      n_agreeing = 1;
-    } else if (reached.value <= outcome.value * (1 + margin)) {
-      ++n_agreeing;
-    }
-    if (first || reached.value < outcome.value) {
-      factors = candidate;
-      outcome = reached;
-    }
-  }
-};
-
-/// Compresses a tensor once, and finds starts for it on the core.
+/// Finds starts for a tensor on its core, where an iteration costs little.
 template <class Scalar>
 class CoreSearch {
  public:
   CoreSearch(const TensorView<Scalar>& tensor, double energy, Index rank, Random& random,
              int n_threads)
-      : rank_(rank), random_(random), n_threads_(n_threads) {
-    compress(tensor, rank + static_cast<Index>(2), Effort::quick);
-    const bool lossless = core_->energy() > energy * (1 - 1e3 * epsilon<Scalar>);
-    if (!lossless && !components_stand_out()) {
-      compress(tensor, static_cast<Index>(2 * rank + 2), Effort::thorough);
-    }
-    const Index n_dropped = tensor.size() - core_->tensor().size();
-    if (n_dropped > 0) noise_ = (energy - core_->energy()) / static_cast<double>(n_dropped);
-  }
+      : core_(tensor, energy, rank, random, n_threads),
+        rank_(rank),
+        random_(random),
+        n_threads_(n_threads) {}
 
   /// The algebraic start or, where there is none, a random one.
   FactorList<Scalar> first_guess() {
-    auto factors = AlgebraicStart<Scalar>(core_->tensor(), spectra_, rank_).find(0);
-    return expand(factors ? *factors : random_start(rank_));
+    const auto factors = AlgebraicStart<Scalar>(core_.view(), core_.spectra(), rank_).find(0);
+    return core_.expand(factors ? *factors : random_start(rank_));
   }
 
-  /// The best fit to the core from as many starts as it takes to be confident of it.
-  FactorList<Scalar> best_fit() {
-    const Index spanned = numerical_rank();
-    if (spanned < rank_) {
+  /// The best fit to the core, from as many starts as it takes to be confident of it.
+  FactorList<Scalar> best_fit(int max_starts) {
+    if (const Index spanned = core_.numerical_rank().value_or(rank_); spanned < rank_) {
       // Surplus components would only share the others' work, so they stay zero.
-      const auto best = search(spanned);
-      if (is_nearly_exact(best.outcome.value)) {
-        FactorList<Scalar> factors = best.factors.to_list();
-        for (auto& factor : factors) {
-          Matrix<Scalar> padded = Matrix<Scalar>::Zero(factor.rows(), rank_);
-          std::copy_n(factor.data(), factor.size(), padded.data());
-          factor.swap(padded);
-        }
-        return expand(factors);
-      }
+      const auto best = search(spanned, max_starts);
+      if (is_nearly_exact(best.outcome.value)) return core_.expand(padded(best.factors.to_list()));
     }
-    return expand(search(rank_).factors.to_list());
+    return core_.expand(search(rank_, max_starts).factors.to_list());
   }
 
  private:
-  void compress(const TensorView<Scalar>& tensor, Index size, Effort effort) {
-    compression_.emplace(tensor, size, effort, random_, n_threads_);
-    core_.emplace(compression_->core());
-    spectra_ = mode_spectra(core_->tensor(), n_threads_);
-  }
-
-  FactorList<Scalar> expand(FactorList<Scalar> factors) const {
-    if (core_->scale() != 1) factors[0] *= static_cast<Real<Scalar>>(core_->scale());
-    return compression_->expand(std::move(factors));
-  }
-
-  /// Whether each mode that was cut shows all components well above what follows them.
-  bool components_stand_out() const {
-    for (Index mode = 0; mode < core_->tensor().order(); ++mode) {
-      const auto& values = spectra_[mode].values;
-      if (!compression_->is_cut(mode) || values.size() <= rank_) continue;
-      if (!(values(rank_ - 1) > 4 * values(rank_))) return false;
-    }
-    return true;
-  }
-
-  /// The largest rank of an unfolding if some mode is longer than that; otherwise the rank sought.
-  Index numerical_rank() const {
-    Index spanned = 1;
-    Index longest = 0;
-    for (const auto& [values, vectors] : spectra_) {
-      const Real<Scalar> floor = 64 * epsilon<Scalar> * values(0);
-      spanned =
-          std::max<Index>(spanned, std::count_if(values.begin(), values.end(),
-                                                 [floor](auto value) { return value > floor; }));
-      longest = std::max(longest, values.size());
-    }
-    return spanned < longest || spanned == 1 ? spanned : rank_;
-  }
-
-  bool is_nearly_exact(double value) const {
-    return value <= abs2(1e3 * epsilon<Scalar>) * core_->energy();
-  }
-
-  /// Whether the core's residual is no more than the noise that compression dropped would explain.
-  bool leaves_only_noise(double value, Index rank) const {
-    const auto& core = core_->tensor();
-    const double freedom = static_cast<double>(core.size()) - count_parameters(core.shape, rank);
-    return value < 1.5 * noise_ * freedom;
-  }
-
-  FactorList<Scalar> random_start(Index rank) {
-    return random_factors<Scalar>(core_->tensor().shape, rank, core_->energy(), random_);
-  }
-
-  BestOfStarts<Scalar> search(Index rank) {
-    const Index order = core_->tensor().order();
-    const AlgebraicStart<Scalar> algebra(core_->tensor(), spectra_, rank);
-    Misfit<Scalar> misfit(*core_, rank, Constraints(order), n_threads_);
-    const Descent<Scalar> descent{
-        std::max<double>(1e-6, 8 * epsilon<Scalar>), static_cast<int>(100), {}};
+  BestOfStarts<Scalar> search(Index rank, int max_starts) {
+    constexpr int few_iterations = 6;
+    const AlgebraicStart<Scalar> algebra(core_.view(), core_.spectra(), rank);
+    Misfit<Scalar> misfit(core_.data(), rank, Constraints(core_.view().order()), n_threads_);
     BestOfStarts<Scalar> best;
-    for (int start = 0; start < 6; ++start) {
-      const auto found = start < 1 ? algebra.find(start) : std::nullopt;
+    for (int start = 0; start < max_starts && !best.is_confirmed(); ++start) {
+      // Other pencils make better starts than random factors, but share the first one's faults.
+      const bool by_algebra = start < 2 || start == 3;
+      const auto found = by_algebra ? algebra.find(start) : std::nullopt;
       Factors<Scalar> factors(found ? *found : random_start(rank));
-      const int n_sweeps = found ? 1 : 8;
-      for (int sweep = 0; sweep < n_sweeps; ++sweep) misfit.sweep(factors, order);
-      const Outcome outcome =
-          levenberg_marquardt(misfit, factors, descent, {found ? 1e-5 : 1e-2, order});
+      const Outcome outcome = descend_from(misfit, factors, found.has_value(), best);
       best.offer(factors, outcome);
-      const bool direct = found && start == 0 && outcome.n_iterations <= 6 &&
+      const bool direct = found && start == 0 && outcome.n_iterations <= few_iterations &&
                           outcome.cancellation < cancellation_limit;
-      if (direct || best.n_agreeing >= 2 || is_nearly_exact(outcome.value) ||
-          leaves_only_noise(outcome.value, rank)) {
+      if (direct || is_nearly_exact(outcome.value) ||
+          core_.leaves_only_noise(outcome.value, rank)) {
         break;
       }
     }
     return best;
   }
 
+  static Outcome descend_from(Misfit<Scalar>& misfit, Factors<Scalar>& factors, bool is_algebraic,
+                              const BestOfStarts<Scalar>& best) {
+    constexpr int n_first_sweeps = 8;  // Far from a solution they gain as much as steps, for less.
+    constexpr int max_iterations = 100;
+    for (int sweep = 0; !is_algebraic && sweep < n_first_sweeps; ++sweep) {
+      misfit.sweep(factors, factors.order());
+    }
+    double previous = 0;
+    // A start is dropped once its pace could not bring it level with the best in time.
+    const auto is_hopeless = [&](double value, const Factors<Scalar>&) {
+      const double gain = std::exchange(previous, value) - value;
+      const double within_reach = value - gain * max_iterations / 2;
+      return best.n_agreeing > 0 && gain > 0 && within_reach > 1.01 * best.outcome.value;
+    };
+    // The whole tensor has the last word, so the core needs few digits.
+    const Descent<Scalar> descent{1e-5, 1e-4, max_iterations, is_hopeless};
+    return levenberg_marquardt(misfit, factors, descent,
+                               {is_algebraic ? 1e-5 : 1e-2, factors.order()});
+  }
+
+  bool is_nearly_exact(double value) {
+    return value <= abs2(1e3 * epsilon<Scalar>) * core_.data().energy();
+  }
+
+  FactorList<Scalar> random_start(Index rank) {
+    return random_factors<Scalar>(core_.view().shape, rank, core_.data().energy(), random_);
+  }
+
+  FactorList<Scalar> padded(FactorList<Scalar> factors) const {
+    for (auto& factor : factors) {
+      Matrix<Scalar> wider = Matrix<Scalar>::Zero(factor.rows(), rank_);
+      std::copy_n(factor.data(), factor.size(), wider.data());
+      factor.swap(wider);
+    }
+    return factors;
+  }
+
+  CoreTensor<Scalar> core_;
   Index rank_;
   Random& random_;
   int n_threads_;
-  std::optional<Compression<Scalar>> compression_;
-  std::optional<Observations<Scalar>> core_;
-  Spectra<Scalar> spectra_;
-  double noise_ = 0;  ///< The energy per entry that compression dropped.
 };
 
 }  // namespace jointdiag::cp

@@ -48,6 +48,20 @@ Constraints checked_constraints(const TensorView<Scalar>& tensor,
   return constraints;
 }
 
+template <class Scalar, class Observe>
+Descent<Scalar> plan_descent(const CpOptions<Scalar>& options, const Observations<Scalar>& data,
+                             const Observe& observe) {
+  const bool first_order = options.method == CpMethod::als || options.method == CpMethod::ncg;
+  double creeping = 0;
+  if (options.method == CpMethod::automatic && !options.tolerance) {
+    // Gains worth the noise of a few entries come from fitting that noise in barely observed rows.
+    const double few_entries = 4 / static_cast<double>(data.n_observed());
+    creeping = std::clamp(data.observed() != nullptr ? few_entries : 0, 2e-5, 2e-4);
+  }
+  return {options.tolerance.value_or(default_tolerance<Scalar>), creeping,
+          options.max_iterations.value_or(first_order ? 5000 : 500), observe};
+}
+
 /// Reports the best model so far after each iteration, across restarts.
 template <class Scalar>
 class Progress {
@@ -101,11 +115,9 @@ CpResult<Scalar> cpd(const TensorView<Scalar>& tensor, std::optional<Index> rank
                                        : warm->present(factors.to_list(), data.scale());
   };
   cp::Progress<Scalar> progress(data.energy(), present, callback);
-  const bool first_order = options.method == CpMethod::als || options.method == CpMethod::ncg;
-  const cp::Descent<Scalar> descent{
-      options.tolerance.value_or(cp::default_tolerance<Scalar>),
-      options.max_iterations.value_or(first_order ? 5000 : 500),
-      [&](double value, const auto& factors) { return progress.observe(value, factors); }};
+  const auto descent = cp::plan_descent<Scalar>(
+      options, data,
+      [&](double value, const auto& factors) { return progress.observe(value, factors); });
 
   Random random(options.seed);
   if (warm) {

@@ -31,7 +31,7 @@ class Factors {
   explicit Factors(const FactorList<Scalar>& list) : Factors(shape_of(list), list[0].cols()) {
     for (Index mode = 0; mode < order(); ++mode) {
       for (Index i = 0; i < length(mode); ++i) {
-        for (Index r = 0; r < rank_; ++r) (*this)(mode, i, r) = list[mode](i, r);
+        for (Index r = 0; r < rank_; ++r) entries(r, offsets_[mode] + i) = list[mode](i, r);
       }
     }
   }
@@ -49,8 +49,6 @@ class Factors {
   Index order() const { return static_cast<Index>(offsets_.size()) - 1; }
   Index length(Index mode) const { return offsets_[mode + 1] - offsets_[mode]; }
   Index offset(Index mode) const { return offsets_[mode]; }
-
-  Scalar& operator()(Index mode, Index i, Index r) { return entries(r, offsets_[mode] + i); }
 
   /// The columns of one mode in a matrix of this layout, padding included.
   template <class Dense>
@@ -80,11 +78,12 @@ class Factors {
     return norms;
   }
 
-  /// Multiplies each component (row) in each mode (column) by its own gain.
-  void scale(const Matrix<Real<Scalar>>& gains) {
+  /// Multiplies each component (row) in each mode (column) of a matrix of this layout by its own
+  /// gain.
+  void scale(Matrix<Scalar>& matrix, const Matrix<Real<Scalar>>& gains) const {
     for (Index mode = 0; mode < order(); ++mode) {
       for (Index i = 0; i < length(mode); ++i) {
-        Scalar* EIGEN_RESTRICT row = &(*this)(mode, i, 0);
+        Scalar* EIGEN_RESTRICT row = &matrix(0, offsets_[mode] + i);
         const Real<Scalar>* EIGEN_RESTRICT gain = &gains(0, mode);
         for (Index r = 0, end = height(); r < end; ++r) row[r] *= gain[r];
       }
@@ -106,7 +105,7 @@ class Factors {
         gains(r, mode) = static_cast<Real<Scalar>>(gain);
       }
     }
-    scale(gains);
+    scale(entries, gains);
   }
 
  private:

@@ -2,7 +2,6 @@
 
 #include "jointdiag/cpd/core_search.hpp"
 #include "jointdiag/cpd/first_order.hpp"
-#include "jointdiag/cpd/model.hpp"
 
 namespace jointdiag {
 
@@ -24,33 +23,8 @@ Outcome descend(CpMethod method, Misfit<Scalar>& misfit, Factors<Scalar>& factor
   if (method == CpMethod::lm) return levenberg_marquardt(misfit, factors, descent, {1e-3, 0});
   // Correcting only the leading half of the modes takes no pass beyond those of the gradient.
   const bool plain = misfit.data().observed() == nullptr && !misfit.constraints().nonnegative;
-  const Index n_corrected =
-      plain && 1 ? misfit.contraction().halves().end_mode(0) : factors.order();
+  const Index n_corrected = plain ? misfit.contraction().halves().end_mode(0) : factors.order();
   return levenberg_marquardt(misfit, factors, descent, {damping, n_corrected});
-}
-
-/// Keeps of each column the sign that has most of its energy. Returns the largest share that a
-/// component lost, which is all of it if its signs multiply to a negative one.
-template <class Scalar>
-double make_nonnegative(FactorList<Scalar>& factors) {
-  double largest_loss = 0;
-  for (Index r = 0; r < factors[0].cols(); ++r) {
-    double kept = 1;
-    for (auto& factor : factors) {
-      std::array<double, 2> energies{};
-      for (Index i = 0; i < factor.rows(); ++i) {
-        energies[std::real(factor(i, r)) < 0 ? 1 : 0] += abs2(factor(i, r));
-      }
-      const Real<Scalar> sign = energies[1] > energies[0] ? -1 : 1;
-      for (Index i = 0; i < factor.rows(); ++i) {
-        factor(i, r) = std::max<Real<Scalar>>(sign * std::real(factor(i, r)), 0);
-      }
-      const double total = energies[0] + energies[1];
-      if (total > 0) kept *= sign * std::max(energies[0], energies[1]) / total;
-    }
-    largest_loss = std::max(largest_loss, 1 - std::max(kept, 0.0));
-  }
-  return largest_loss;
 }
 
 /// Fits a model without a start from the caller.
@@ -66,23 +40,19 @@ class ColdFit {
         n_threads_(n_threads) {}
 
   BestOfStarts<Scalar> run(CpMethod method, Descent<Scalar> descent) {
-    BestOfStarts<Scalar> best;
     // The core knows neither the gaps nor the bounds, so with those its best fit may mislead.
     const bool restarts = method == CpMethod::automatic && (incomplete() || nonnegative());
-    for (int attempt = 0; attempt < (restarts ? 4 : 1); ++attempt) {
-      Factors<Scalar> factors(start(method, attempt, best));
+    BestOfStarts<Scalar> best;
+    for (int attempt = 0; attempt < (restarts ? max_attempts : 1); ++attempt) {
+      Factors<Scalar> factors = start(method, attempt);
       const Outcome outcome = descend(method, misfit_, factors, descent, restarts ? 1e-3 : 1e-6);
       best.offer(factors, outcome);
       if (outcome.status == Status::stopped) best.outcome.status = Status::stopped;
       descent.max_iterations -= outcome.n_iterations;
-      const bool direct = attempt == 0 && clipped_ < 0.1 &&
-                          outcome.cancellation < cancellation_limit &&
-                          (!incomplete() || outcome.n_iterations <= 8);
-      const bool exact = outcome.value <= epsilon<Scalar> * data_.energy();
-      if (outcome.status != Status::converged || descent.max_iterations == 0 || direct || exact ||
-          best.n_agreeing >= 2) {
-        break;
-      }
+      const bool may_go_on = outcome.status == Status::converged && descent.max_iterations > 0;
+      const bool trusted = best.is_confirmed() || is_nearly_exact(outcome.value) ||
+                           (attempt == 0 && was_direct(outcome));
+      if (trusted || !may_go_on) break;
     }
     return best;
   }
@@ -91,29 +61,68 @@ class ColdFit {
   void fill_in(const Factors<Scalar>& factors) { misfit_.value(factors); }
 
  private:
+  static constexpr int max_attempts = 4;
+  static constexpr int max_core_starts = 6;
+  static constexpr int max_guessing_rounds = 12;
+  static constexpr double slight_clipping = 0.1;
+
+  bool is_nearly_exact(double value) const { return value <= epsilon<Scalar> * data_.energy(); }
+
+  /// Whether the gaps and bounds moved the core's fit so little that it needs no second opinion.
+  bool was_direct(const Outcome& outcome) const {
+    return clipped_ < slight_clipping && outcome.cancellation < cancellation_limit &&
+           outcome.n_iterations * (1 - data_.observed_share()) <= 3;
+  }
+
   bool incomplete() const { return data_.observed() != nullptr; }
   bool nonnegative() const { return misfit_.constraints().nonnegative; }
 
-  FactorList<Scalar> start(CpMethod method, int attempt, const BestOfStarts<Scalar>& best) {
+  Factors<Scalar> start(CpMethod method, int attempt) {
     const Shape& shape = data_.tensor().shape;
-    if (data_.energy() == 0) return Factors<Scalar>(shape, rank_).to_list();
-    const bool from_core = attempt == 0 || (incomplete() && attempt == 1 && clipped_ < 0.1 &&
-                                            best.outcome.cancellation < cancellation_limit);
-    FactorList<Scalar> factors;
-    if (from_core) {
-      if (incomplete() && attempt == 0) data_.guess_mean();
-      const double energy = incomplete() ? energy_of(data_.tensor()) : data_.energy();
-      CoreSearch<Scalar> search(data_.tensor(), energy, rank_, random_, n_threads_);
-      factors = method == CpMethod::automatic ? search.best_fit() : search.first_guess();
+    if (data_.energy() == 0) return Factors<Scalar>(shape, rank_);
+    Factors<Scalar> factors;
+    if (attempt == 0) {
+      if (incomplete()) data_.guess_mean();
+      factors = from_core(method);
     } else {
-      factors = random_factors<Scalar>(shape, rank_, data_.energy() * 1, random_);
+      factors = within_bounds(random_factors<Scalar>(shape, rank_, data_.energy(), random_));
     }
+    if (attempt > 0 || (!incomplete() && clipped_ >= slight_clipping)) relax(factors, 10);
+    if (incomplete()) alternate_with_guesses(factors, method);
+    return factors;
+  }
+
+  Factors<Scalar> from_core(CpMethod method) {
+    const double energy = incomplete() ? energy_of(data_.tensor()) : data_.energy();
+    CoreSearch<Scalar> search(data_.tensor(), energy, rank_, random_, n_threads_);
+    if (method != CpMethod::automatic) return within_bounds(search.first_guess());
+    return within_bounds(search.best_fit(incomplete() ? 1 : max_core_starts));
+  }
+
+  Factors<Scalar> within_bounds(FactorList<Scalar> factors) {
     if (nonnegative()) clipped_ = make_nonnegative(factors);
-    if (from_core && clipped_ < 0.1) return factors;
-    // Far from any solution, sweeps gain as much as Gauss-Newton steps, for less.
-    Factors<Scalar> rough(factors);
-    for (int sweep = 0; sweep < 10; ++sweep) misfit_.sweep(rough, rough.order());
-    return rough.to_list();
+    return Factors<Scalar>(factors);
+  }
+
+  double relax(Factors<Scalar>& factors, int n_sweeps) {
+    double value = 0;
+    for (int sweep = 0; sweep < n_sweeps; ++sweep) {
+      value = misfit_.sweep(factors, factors.order(), true);
+    }
+    return value;
+  }
+
+  /// Poor guesses for the missing entries act as noise that hides the weaker components. A model
+  /// guesses better, so the search is repeated on its guesses for as long as that pays.
+  void alternate_with_guesses(Factors<Scalar>& factors, CpMethod method) {
+    double value = relax(factors, 2);
+    for (int round = 0; round < max_guessing_rounds && !is_nearly_exact(value); ++round) {
+      Factors<Scalar> next = from_core(method);
+      const double reached = relax(next, 2);
+      if (reached < value) factors = std::move(next);
+      if (!(reached < 0.9 * value)) break;
+      value = reached;
+    }
   }
 
   Observations<Scalar>& data_;

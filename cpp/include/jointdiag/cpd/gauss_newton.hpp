@@ -26,27 +26,29 @@ class Curvature {
     }
   }
 
-  /// The largest diagonal entry of H over the modes that are not fixed.
-  double largest(const std::vector<bool>& fixed) {
-    double peak = 0;
-    for (Index mode = 0; mode < factors_->order(); ++mode) {
-      for (Index r = 0; !fixed[mode] && r < factors_->rank(); ++r) {
-        peak = std::max<double>(peak, std::real(block(mode, mode)(r, r)));
-      }
-    }
-    return peak;
-  }
-
-  /// From now on, `apply` and `precondition` stand for H + damping I.
+  /// From now on, `apply` and `precondition` stand for H + damping D. D is diagonal, and follows
+  /// the diagonal of H, so that strong components do not freeze the weak ones.
   void damp(double damping) {
+    const Index rank = factors_->rank();
+    scales_.setZero(factors_->height(), factors_->order());
     for (Index mode = 0; mode < factors_->order(); ++mode) {
       damped_[mode] = block(mode, mode);
-      for (Index r = 0; r < factors_->rank(); ++r) {
-        damped_[mode](r, r) += static_cast<Real<Scalar>>(damping);
+      for (Index r = 0; r < rank; ++r) scales_(r, mode) = std::real(damped_[mode](r, r));
+      const Real<Scalar> largest = *std::max_element(&scales_(0, mode), &scales_(0, mode) + rank);
+      for (Index r = 0; r < rank; ++r) {
+        scales_(r, mode) = std::min(largest, equal_range * scales_(r, mode));
+        damped_[mode](r, r) += static_cast<Real<Scalar>>(damping) * scales_(r, mode);
       }
       inverses_[mode] = damped_[mode];
       invert_semidefinite(inverses_[mode]);
     }
+  }
+
+  /// D step.
+  const Matrix<Scalar>& scaled(const Matrix<Scalar>& step) {
+    scaled_ = step;
+    factors_->scale(scaled_, scales_);
+    return scaled_;
   }
 
   void apply(const Matrix<Scalar>& step, Matrix<Scalar>& result) {
@@ -69,6 +71,9 @@ class Curvature {
   }
 
  private:
+  /// Components within this ratio of the strongest are damped like it.
+  static constexpr Real<Scalar> equal_range = 10;
+
   Matrix<Scalar>& block(Index a, Index b) {
     return blocks_[std::max(a, b) * factors_->order() + std::min(a, b)];
   }
@@ -94,6 +99,8 @@ class Curvature {
   std::vector<Matrix<Scalar>> inverses_;
   std::vector<Matrix<Scalar>> overlaps_;
   Matrix<Scalar> coupling_;
+  Matrix<Real<Scalar>> scales_;  ///< D, for each component and mode.
+  Matrix<Scalar> scaled_;
 };
 
 /// Damped Gauss-Newton steps, by conjugate gradients.
@@ -111,30 +118,29 @@ class GaussNewton {
     curvature_.linearize(factors, misfit_.gramians(), misfit_.data().observed_share());
   }
 
-  /// The unit in which damping is measured.
-  double scale() { return curvature_.largest(misfit_.constraints().fixed); }
-
   /// Finds `step()`, and returns the decrease that the linearized model predicts for it.
   double solve(double damping) {
     curvature_.damp(damping);
     const bool complete = misfit_.data().observed() == nullptr;
     if (complete) {
-      solve_complete(descent_, 1e-4);
+      solve_complete(descent_);
     } else {
       solve_incomplete(damping);
     }
     const auto& solver = complete ? inner_ : outer_;
     step_ = &solver.solution;
-    return real_dot(*step_, descent_) + real_dot(*step_, solver.remainder) +
-           damping * real_dot(*step_, *step_);
+    step_energy_ = real_dot(*step_, curvature_.scaled(*step_));
+    return real_dot(*step_, descent_) + real_dot(*step_, solver.remainder) + damping * step_energy_;
   }
 
   const Matrix<Scalar>& step() const { return *step_; }
+  /// The squared length of the step, as the damping measures it.
+  double step_energy() const { return step_energy_; }
 
  private:
   using Step = Matrix<Scalar>;
 
-  void solve_complete(const Step& right_side, double reduction) {
+  void solve_complete(const Step& right_side) {
     const auto apply = [&](const Step& step, Step& result) {
       check_interrupt();
       curvature_.apply(step, result);
@@ -144,7 +150,7 @@ class GaussNewton {
       curvature_.precondition(residual, result);
       allowed_->project(result);
     };
-    inner_.solve(right_side, apply, precondition, reduction, static_cast<int>(25));
+    inner_.solve(right_side, apply, precondition, 1e-4, 15);
   }
 
   /// Products with the true matrix take four passes each. The complete tensor's takes none and
@@ -153,14 +159,14 @@ class GaussNewton {
     const auto apply = [&](const Step& step, Step& result) {
       observed_curvature(misfit_.contraction().halves(), misfit_.data().observed(), *factors_, step,
                          result);
-      add_scaled(result, step, damping);
+      add_scaled(result, curvature_.scaled(step), damping);
       allowed_->project(result);
     };
     const auto precondition = [&](const Step& residual, Step& result) {
-      solve_complete(residual, 1e-4);
+      solve_complete(residual);
       result = inner_.solution;
     };
-    outer_.solve(descent_, apply, precondition, 1e-2, static_cast<int>(15));
+    outer_.solve(descent_, apply, precondition, 1e-2, 6);
   }
 
   Misfit<Scalar>& misfit_;
@@ -171,6 +177,7 @@ class GaussNewton {
   ConjugateGradients<Step> inner_;
   ConjugateGradients<Step> outer_;
   const Step* step_ = nullptr;
+  double step_energy_ = 0;
 };
 
 }  // namespace jointdiag::cp

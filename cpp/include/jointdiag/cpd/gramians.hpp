@@ -78,6 +78,8 @@ class Gramians {
     }
   }
 
+  double squared_norm(Index mode, Index r) const { return std::real(grams_[mode](r, r)); }
+
   struct Energies {
     double model = 0;       ///< The squared norm of the model.
     double components = 0;  ///< The sum of those of its components.

@@ -21,8 +21,8 @@ class Halves {
       if (spread(split) <= spread(split_)) split_ = split;
     }
     sizes_ = {count_entries(shape_, 0, split_), count_entries(shape_, split_, tensor.order())};
-    const Index cached = static_cast<Index>(4096) / (sizes_[1] * n_parts<Scalar>);
-    block_cols_ = std::max<Index>(cached / 12 * 12, static_cast<Index>(24));
+    const Index cached = block_parts / (sizes_[1] * n_parts<Scalar>);
+    block_cols_ = std::max<Index>(cached / 12 * 12, 24);
   }
 
   Index half_of(Index mode) const { return mode < split_ ? 0 : 1; }
@@ -110,6 +110,7 @@ class Halves {
   }
 
  private:
+  static constexpr Index block_parts = 4096;  // Real numbers that fit the first-level cache.
   Shape shape_;
   int n_threads_;
   Index split_ = 1;

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <optional>
 #include "jointdiag/cpd/constraints.hpp"
 #include "jointdiag/cpd/contraction.hpp"
 #include "jointdiag/cpd/entrywise.hpp"
-#include "jointdiag/cpd/gramians.hpp"
+#include "jointdiag/cpd/mode_solves.hpp"
 #include "jointdiag/cpd/observations.hpp"
+#include "jointdiag/cpd/row_normals.hpp"
 
 namespace jointdiag::cp {
 
@@ -18,7 +20,10 @@ class Misfit {
       : data_(data),
         constraints_(std::move(constraints)),
         contraction_(data.tensor(), rank, n_threads),
-        sums_(Factors<Scalar>(data.tensor().shape, rank).entries) {}
+        sums_(Factors<Scalar>(data.tensor().shape, rank).entries) {
+    if (data.observed() != nullptr)
+      row_normals_.emplace(data.tensor().shape, data.observed(), rank, n_threads);
+  }
 
   Observations<Scalar>& data() const { return data_; }
   const Constraints& constraints() const { return constraints_; }
@@ -31,23 +36,24 @@ class Misfit {
   }
 
   /// Evaluates `factors` after solving for each of their first `n_modes` modes in turn. It may be
-  /// given any factors.
-  double sweep(Factors<Scalar>& factors, Index n_modes) {
+  /// given any factors. With missing entries, `shrink` pulls what they leave open towards zero.
+  double sweep(Factors<Scalar>& factors, Index n_modes, bool shrink = false) {
     gramians_.update(factors);
-    if (data_.observed() != nullptr) fill_in(factors);
-    for (Index mode = 0; mode < n_modes; ++mode) solve_mode(factors, mode);
+    for (Index mode = 0; mode < n_modes; ++mode) solve_mode(factors, mode, shrink);
     return value_from_gramians(factors);
   }
 
   /// Replaces one factor by the best one for the others; within bounds, by a better one.
-  void solve_mode(Factors<Scalar>& factors, Index mode) {
+  void solve_mode(Factors<Scalar>& factors, Index mode, bool shrink = false) {
     if (constraints_.fixed[mode]) return;
+    const double value = row_normals_ ? fill_in(factors) : 0;
     mode_descent(factors, mode, sums_);
-    if (constraints_.nonnegative) {
-      descend_within_bounds(factors, mode);
-    } else {
-      invert_semidefinite(normal_);
-      transform_mode(factors, mode, normal_, sums_, factors.entries, Update::add);
+    if (row_normals_) use_row_normals(factors, mode, value, shrink);
+    const auto rows = factors.part(factors.entries, mode);
+    if (!constraints_.nonnegative) {
+      solve_rows(normal_, factors.rank(), factors.part(sums_, mode), rows);
+    } else if constexpr (!is_complex<Scalar>) {
+      descend_within_bounds(normal_, factors.rank(), factors.part(sums_, mode), rows);
     }
     gramians_.update(factors, mode);
   }
@@ -131,27 +137,25 @@ class Misfit {
     transform_mode(factors, mode, normal_, factors.entries, result, Update::subtract);
   }
 
-  /// Coordinate descent on the mode's normal equations, whose residual is in `sums_`.
-  void descend_within_bounds([[maybe_unused]] Factors<Scalar>& factors,
-                             [[maybe_unused]] Index mode) {
-    if constexpr (!is_complex<Scalar>) {
-      using P = Pack<Scalar>;
-      const auto rows = factors.part(factors.entries, mode);
-      const auto residuals = factors.part(sums_, mode);
-      for (Index turn = 0; turn < 3 * factors.rank(); ++turn) {
-        const Index r = turn % factors.rank();
-        if (!std::isnormal(normal_(r, r))) continue;
-        const Scalar reciprocal = 1 / normal_(r, r);
-        const Scalar* const column = &normal_(0, r);
-        for (Index i = 0; i < rows.cols; ++i) {
-          const Scalar change = std::max(residuals(r, i) * reciprocal, -rows(r, i));
-          rows(r, i) += change;
-          Scalar* const residual = &residuals(0, i);
-          for (Index p = 0; p < rows.rows; p += P::width) {
-            (P::load(residual + p) - P::all(change) * P::load(column + p)).store(residual + p);
-          }
-        }
-        if (rows.cols * rows.rows > 100000) check_interrupt();
+  /// Replaces the shared normal matrix by one for each row. A row may have too few observations to
+  /// outweigh their noise, and least squares would blow it up; so its steps are braked, or it is
+  /// shrunk, by the ridge of a Gaussian prior with the spread of each column.
+  void use_row_normals(const Factors<Scalar>& factors, Index mode, double value, bool shrink) {
+    const Index rank = factors.rank();
+    const Vector<Scalar> complete = normal_.diagonal();
+    row_normals_->compute(factors, mode, normal_);
+    const double noise = value / static_cast<double>(data_.n_observed());
+    for (Index r = 0; r < rank; ++r) {
+      const double spread =
+          gramians_.squared_norm(mode, r) / static_cast<double>(factors.length(mode));
+      const double ceiling = 0.3 * data_.observed_share() * std::real(complete(r));
+      const double weight = shrink ? 10 : 30;
+      const auto ridge =
+          static_cast<Real<Scalar>>(spread > 0 ? std::min(weight * noise / spread, ceiling) : 0);
+      for (Index i = 0; i < factors.length(mode); ++i) {
+        const Index column = factors.offset(mode) + i;
+        normal_(r, i * rank + r) += ridge;
+        if (shrink) sums_(r, column) -= ridge * factors.entries(r, column);
       }
     }
   }
@@ -159,6 +163,7 @@ class Misfit {
   Observations<Scalar>& data_;
   Constraints constraints_;
   Contraction<Scalar> contraction_;
+  std::optional<RowNormals<Scalar>> row_normals_;
   Gramians<Scalar> gramians_;
   typename Gramians<Scalar>::Energies energies_;
   Matrix<Scalar> sums_;

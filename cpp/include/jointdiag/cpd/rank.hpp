@@ -6,12 +6,16 @@
 // neighbours. Both ask whether a component is larger than white noise alone would make it.
 namespace jointdiag::cp {
 
+/// How far above its elbow a spectrum must go on to count as fading.
+constexpr Index fading_length = 8;
+
 /// What the singular values of an unfolding say of the rank.
 struct SpectralRank {
-  Index rank = 0;
-  /// The values end in a step down to a floor of noise.
+  Index above_noise = 0;  ///< How many of them are.
+  Index rank = 1;
+  /// They end in a step down to a floor of noise.
   bool has_floor = false;
-  /// They fade away without a step, as where the model is only an approximation.
+  /// They fade away, as where the model is only an approximation; `rank` is then their elbow.
   bool fades = false;
 };
 
@@ -31,14 +35,18 @@ inline SpectralRank read_spectrum(const std::vector<double>& energies, double to
   const auto step = [&](Index kept) {
     return energies[kept - 1] / std::max(energies[kept], rounding * total / 2);
   };
-  if (rank > 0 && rank < count && step(rank) > 2) return {rank, rank + 2 < count, false};
+  if (rank == 0) return {};
   // The first step is often only that of the mean, so it counts last.
   Index elbow = 1;
-  for (Index kept = 2; kept < std::min(rank, count); ++kept) {
+  for (Index kept = 2; kept <= std::min(rank, count - 1); ++kept) {
+    // The smallest values of noise are spread widely, so a late step must be a large one.
+    if (8 * kept > 7 * count && step(kept) < 10) continue;
     if (step(kept) > (elbow == 1 ? 2 : step(elbow))) elbow = kept;
   }
-  if (rank >= elbow + 8) return {elbow, false, true};
-  return {rank, false, false};
+  if (rank >= elbow + fading_length && energies[1] > 30 * energies[rank - 1]) {
+    return {rank, elbow, false, true};
+  }
+  return {rank, rank, rank + 2 < count && step(rank) > 2, false};
 }
 
 template <class Scalar>
@@ -62,12 +70,9 @@ SpectralRank spectral_rank(const TensorView<Scalar>& tensor, Random& random, int
     const SpectralRank found =
         read_spectrum({values.begin(), values.end()}, total, static_cast<double>(length),
                       static_cast<double>(n_fibres), 256 * epsilon<Scalar>);
-    const auto merit = [](const SpectralRank& s) {
-      return std::tuple(s.fades, s.rank, s.has_floor);
-    };
+    const auto merit = [](const SpectralRank& s) { return std::pair(s.above_noise, s.has_floor); };
     if (merit(found) > merit(best)) best = found;
   }
-  best.rank = std::max<Index>(best.rank, 1);
   return best;
 }
 
@@ -82,13 +87,14 @@ class RankEstimate {
     if (data_.energy() == 0) return 1;
     const SpectralRank first = from_spectra();
     Index rank = first.rank;
-    if (first.fades) return rank;
     while (rank > 1 && !is_significant(rank)) --rank;
     // Without a floor the rank may be far higher, and the first components may each gain little.
-    const Index patience = first.has_floor ? 1 : 4;
+    const Index patience = first.has_floor ? 1 : first.fades ? 2 : 6;
     for (Index next = rank + 1; next <= rank + patience && !is_exact(rank) && freedom(next) > 0;
          ++next) {
       if (is_significant(next)) rank = next;
+      // With no end to the structure in sight, the elbow is the only natural choice.
+      if (first.fades && rank >= first.rank + fading_length) return first.rank;
     }
     return rank;
   }
@@ -111,7 +117,8 @@ class RankEstimate {
   double fit(Index rank) {
     ColdFit<Scalar> cold(data_, rank, constraints_, random_, n_threads_);
     const auto best =
-        cold.run(CpMethod::automatic, {std::max<double>(1e-6, 8 * epsilon<Scalar>), 60, {}});
+        cold.run(CpMethod::automatic,
+                 {1e-5, 1e-3, 60, [](double, const Factors<Scalar>&) { return false; }});
     cold.fill_in(best.factors);
     values_.resize(std::max<std::size_t>(values_.size(), rank + 1), -1);
     return values_[rank] = best.outcome.value;

@@ -26,7 +26,7 @@ Report refine_cp(const TensorView<Scalar>& tensor, FactorList<Scalar>& factors,
     return report.record(residual, callback, [&] { return present(current); });
   };
   cp::Misfit<Scalar> misfit(data, point.rank(), constraints, control.n_threads);
-  const cp::Descent<Scalar> descent{control.tolerance.value_or(cp::default_tolerance<Scalar>),
+  const cp::Descent<Scalar> descent{control.tolerance.value_or(cp::default_tolerance<Scalar>), 0,
                                     control.max_iterations.value_or(200), observe};
   // Solving for one mode alone would break the ties.
   const cp::MarquardtOptions options{1e-6, ties.empty() ? tensor.order() : 0};

@@ -16,8 +16,11 @@ constexpr double default_tolerance = std::max<double>(1e-9, 8 * epsilon<Scalar>)
 template <class Scalar>
 struct Descent {
   double tolerance;
+  /// The tolerance once it creeps. Where the model only approximates the data there may be no
+  /// minimum to reach, and each further digit would take ever more iterations.
+  double creeping_tolerance;
   int max_iterations;
-  /// If set, sees the value and the factors after each iteration; returning true stops.
+  /// Sees the value and the factors after each iteration; returning true stops.
   std::function<bool(double, const Factors<Scalar>&)> observe;
 };
 
@@ -47,22 +50,22 @@ class Stopping {
 
   /// Whether a decrease of this size is not worth seeking.
   bool negligible(double gain) const {
-    return !(gain > std::max(descent_.tolerance * value(), misfit_.resolution())) ||
+    return gain <= std::max(descent_.tolerance * value(), misfit_.resolution()) ||
            misfit_.is_exact(value());
   }
 
-  /// Ends an iteration that reached `factors`, just evaluated. `slack` loosens the tolerance.
-  void advance(const Factors<Scalar>& factors, double value, double slack = 1) {
+  /// Ends an iteration that reached `factors`, just evaluated. `first_rate` is the expected
+  /// ratio of the next gain to this one, for when there is no earlier gain to go by.
+  void advance(const Factors<Scalar>& factors, double value, double first_rate = 1) {
     const double gain = outcome_.value - value;
     // While gains shrink fast, the next one stands for all that is left.
-    const double rate = last_gain_ > 0 ? gain / last_gain_ : 1;
+    const bool is_first = last_gain_ == 0;
+    const double rate = is_first ? first_rate : gain / last_gain_;
     const double remaining = gain * std::clamp(2 * rate, 2e-3, 1.0);
     last_gain_ = gain;
     outcome_.value = value;
     outcome_.cancellation = misfit_.cancellation();
-    const bool creeping = rate > 0.25;
-    finish_iteration(factors, negligible(creeping ? remaining / slack : remaining) &&
-                                  (rate <= 1.5 || negligible(remaining)));
+    finish_iteration(factors, negligible(remaining) || creeps(gain, is_first ? 1 : rate));
   }
 
   /// Ends an iteration that left `factors` as they were.
@@ -75,17 +78,25 @@ class Stopping {
   }
 
  private:
+  bool creeps(double gain, double rate) {
+    n_slow_ += rate > 0.3 ? 1 : 0;
+    const double slack = outcome_.cancellation > cancellation_limit ? 10 : 1;
+    // Growing gains mean that the descent is leaving a plateau.
+    return n_slow_ >= 3 && rate < 1.5 && gain < slack * descent_.creeping_tolerance * value();
+  }
+
   void finish_iteration(const Factors<Scalar>& factors, bool converged) {
     check_interrupt();
     ++outcome_.n_iterations;
     if (converged) outcome_.status = Status::converged;
-    if (descent_.observe && descent_.observe(value(), factors)) outcome_.status = Status::stopped;
+    if (descent_.observe(value(), factors)) outcome_.status = Status::stopped;
   }
 
   const Misfit<Scalar>& misfit_;
   const Descent<Scalar>& descent_;
   Outcome outcome_;
   double last_gain_ = 0;
+  int n_slow_ = 0;
 };
 
 }  // namespace jointdiag::cp
