@@ -22,9 +22,12 @@ def _new_axes(width: float, height: float, count: int = 1) -> Any:
     return pyplot.subplots(1, count, figsize=(width, height), layout="constrained")[1]
 
 
-def _rows(signals: Any) -> Array:
+def _rows(signals: Any, n_samples: int | None = None) -> Array:
     values = getattr(signals, "sources", signals)
-    return np.atleast_2d(check_array(values, "signals", (1, 2), "(n_sources, n_samples)"))
+    if getattr(values, "chunks", None):  # Of a lazy array, compute only what is drawn.
+        values = values[..., :n_samples]
+    rows = check_array(values, "signals", (1, 2), "(n_sources, n_samples)")
+    return np.atleast_2d(rows)[:, :n_samples]
 
 
 def _unit_peak(values: Array, axis: int | None = None) -> Array:
@@ -51,7 +54,7 @@ def constellation(signals: Any, ax: "Axes | None" = None) -> "Axes":
     >>> from jointdiag import simulate
     >>> ax = constellation(simulate.sources("qpsk", 1, 100))
     """
-    rows = _rows(signals)[:, :_MAX_POINTS]
+    rows = _rows(signals, _MAX_POINTS)
     axes: Axes = _new_axes(4.5, 4) if ax is None else ax
     for k, row in enumerate(rows):
         axes.plot(row.real, row.imag, ".", markersize=3, alpha=0.5, label=f"source {k}")
@@ -142,6 +145,8 @@ def convergence(results: Any, ax: "Axes | None" = None) -> "Axes":
         curves = [(getattr(result, "method", ""), result) for result in several]
     if not curves or not all(hasattr(result, "history") for _, result in curves):
         raise TypeError("results must be a solver's result with a history, or several of them")
+    if any(np.ndim(result.residual) for _, result in curves):
+        raise ValueError("results holds a batch, which keeps no history; solve one set alone")
     axes: Axes = _new_axes(5.5, 3.8) if ax is None else ax
     for label, result in curves:
         history = np.asarray(result.history)
@@ -158,7 +163,7 @@ def convergence(results: Any, ax: "Axes | None" = None) -> "Axes":
 
 
 def _levels(stack: Array) -> Array:
-    """Return the power of each entry over a set, in dB below the largest."""
+    """Return the power of each entry over a set, in dB relative to the largest."""
     power = _unit_peak((np.abs(_unit_peak(stack)) ** 2).mean(axis=0))
     return np.asarray(10 * np.log10(np.maximum(power, 10 ** (_FLOOR_DB / 10))))
 
@@ -199,7 +204,7 @@ def matrix_set(matrices: ArrayLike, result: Any = None, ax: "Axes | None" = None
     axes.set_xticks(lefts + 0.5, names)
     axes.tick_params(length=0)
     axes.set(xlim=(0, lefts[-1] + 1), yticks=[], frame_on=False)
-    axes.figure.colorbar(image, ax=axes, label="dB below the largest entry")
+    axes.figure.colorbar(image, ax=axes, label="dB relative to the largest entry")
     return axes
 
 

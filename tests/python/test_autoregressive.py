@@ -3,7 +3,6 @@ import warnings
 import dask.array as da
 import numpy as np
 import pytest
-from reference import autoregressive as dense
 from scipy import optimize, signal
 
 import jointdiag as jd
@@ -11,6 +10,7 @@ from benchmarks import autoregressive_paper as paper
 from benchmarks.autoregressive_problems import draw, excess_over_bound
 from jointdiag import autoregressive as ar
 from jointdiag._core import native
+from reference import autoregressive as dense
 
 M1 = [[0.4, 0.25], [0.6, 0.8]]
 M4 = [[0.4, 0.25, 0, 0], [0.6, 0.8, -0.5, 0], [0.5, 0.7, -0.5, 0.4]]
@@ -297,4 +297,4 @@ def test_recordings(recordings):
         warnings.simplefilter("ignore", jd.IdentifiabilityWarning)
         result = jd.separate(eeg, method="ar-ml")
     frontal = eeg[[name.lower() in ("fp1", "fp2") for name in names]].mean(axis=0)
-    assert np.abs(np.corrcoef(frontal, result.sources)[0, 1:]).max() > 0.95
+    assert np.abs(np.corrcoef(frontal, result.sources)[0, 1:]).max() > 0.99
