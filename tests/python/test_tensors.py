@@ -188,3 +188,31 @@ def test_threads_do_not_change_the_answer(method):
 def test_bad_input_is_refused(tensors, options, message):
     with pytest.raises(ValueError, match=message):
         jd.diagonalize_tensors(tensors, **options)
+
+
+def test_a_component_near_the_noise_is_found():
+    options = {"shape": (12, 15, 20), "structure": "indscal", "is_complex": False}
+    tensors, factors = jd.simulate.tensor_set(10, 10, noise=0.3, random_state=11, **options)
+    assert index(jd.diagonalize_tensors(tensors, 10).diagonalizers, factors) < -28
+
+
+def test_amplified_noise_is_no_failure_until_it_drowns_a_component():
+    def solve(noise):
+        options = {"noise": noise, "structure": "hermitian", "random_state": 1}
+        tensors, factors = jd.simulate.tensor_set(20, 1, **options)
+        return index(jd.diagonalize_tensors(tensors).diagonalizers, factors)
+
+    assert solve(1e-3) < -50
+    with pytest.warns(jd.IdentifiabilityWarning, match="not determined"):
+        assert solve(1) > -20
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_collapsed_rows_do_not_count_as_converged(method):
+    # This tensor has no model of rank two, only pairs of twins that come ever closer to it.
+    tensor = np.zeros((2, 2, 2))
+    tensor[0, 0, 1] = tensor[0, 1, 0] = tensor[1, 0, 0] = 1
+    with pytest.warns(jd.ConvergenceWarning):
+        result = jd.diagonalize_tensors(tensor, method=method, tol=1e3)
+    assert not result.converged
+    assert np.isfinite(model(result)).all()

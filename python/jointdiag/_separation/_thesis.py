@@ -6,9 +6,8 @@ import numpy as np
 
 from .._checks import Array, as_double
 from .._core import native
-from .._matrices._inputs import check_choices
-from .._matrices._solve import Summary, solve_set
 from .._signals import cumulants
+from ._matrix_routes import diagonalize_set
 from ._problem import Estimate, Problem
 
 
@@ -28,7 +27,9 @@ def solve(problem: Problem) -> Estimate:
         estimate = _from_tensors(problem, cumulants.tensors(tensor, problem.cumulant), start)
     else:
         problem.control.present = lambda diagonalizer: diagonalizer @ whitener
-        estimate = _from_matrices(problem, cumulants.distinct_matrices(tensor), start)
+        structure = "hermitian" if problem.cumulant == "c31" else "symmetric"
+        matrices, method = cumulants.distinct_matrices(tensor), problem.method
+        estimate = diagonalize_set(matrices, method, structure, problem.control, start, method)
     return replace(estimate, unmixing=estimate.unmixing * gain)
 
 
@@ -44,12 +45,3 @@ def _from_tensors(problem: Problem, tensors: Array, start: Array) -> Estimate:
             "default method"
         )
     return Estimate(fit["diagonalizers"][0], fit["status"], fit["history"], problem.method)
-
-
-def _from_matrices(problem: Problem, matrices: Array, start: Array) -> Estimate:
-    structure = "hermitian" if problem.cumulant == "c31" else "symmetric"
-    choices = check_choices(problem.method, structure, "auto", "quintic")
-    rows, _, _, history, endings = solve_set(
-        matrices, len(start), choices, problem.control, None, start[None]
-    )
-    return Estimate(rows[0], Summary(*endings[0]).status, history, problem.method)

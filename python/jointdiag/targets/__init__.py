@@ -5,6 +5,7 @@ Every function takes signals as (channels, samples): an array, a memory map or a
 
 from ._covariances import block_covariances, lagged_covariances, time_frequency_covariances
 from ._cumulants import cumulant_matrix_set, cumulant_tensor, cumulant_tensor_set
+from ._rank import numerical_rank
 from ._reduction import Reduction, count_sources, reduce, whiten
 
 __all__ = [
@@ -15,6 +16,7 @@ __all__ = [
     "cumulant_tensor",
     "cumulant_tensor_set",
     "lagged_covariances",
+    "numerical_rank",
     "reduce",
     "time_frequency_covariances",
     "whiten",

@@ -41,28 +41,18 @@ namespace sets {
 template <class Scalar>
 void arrange(const Estimate<Scalar>& estimate, const Matrix<Scalar>& diagonals, double scale,
              TensorResult<Scalar>& result) {
-  std::vector<std::pair<Real<Scalar>, Index>> order;
-  for (Index j = 0; j < diagonals.cols(); ++j) order.emplace_back(-column_norm(diagonals, j), j);
-  std::sort(order.begin(), order.end());
-  result.factors = estimate.factors;
-  result.diagonalizers = estimate.diagonalizers;
-  result.diagonals = diagonals;
+  FactorList<Scalar> all = estimate.factors;
+  all.insert(all.begin(), diagonals);
+  CpModel<Scalar> model = cp::standard_model(std::move(all), 1);
+  result.diagonals = std::move(model.factors[0]);
   for (Index j = 0; j < diagonals.cols(); ++j) {
-    const Index from = order[j].second;
-    Scalar gain = static_cast<Real<Scalar>>(scale);
-    for (std::size_t mode = 0; mode < estimate.factors.size(); ++mode) {
-      const Matrix<Scalar>& factor = estimate.factors[mode];
-      const Scalar* column = &factor(0, from);
-      const auto smaller = [](Scalar a, Scalar b) { return abs2(a) < abs2(b); };
-      const Scalar peak = *std::max_element(column, column + factor.rows(), smaller);
-      const Scalar phase = peak / std::abs(peak);
-      for (Index i = 0; i < factor.rows(); ++i) {
-        result.factors[mode](i, j) = column[i] * conjugate(phase);
-        result.diagonalizers[mode](j, i) = estimate.diagonalizers[mode](from, i) * phase;
-      }
-      gain *= phase;
-    }
-    for (Index k = 0; k < diagonals.rows(); ++k) result.diagonals(k, j) = diagonals(k, from) * gain;
+    cp::scale_column(result.diagonals, j, model.weights(j));
+  }
+  result.diagonals *= static_cast<Real<Scalar>>(scale);
+  result.factors.assign(model.factors.begin() + 1, model.factors.end());
+  for (std::size_t mode = 0; mode < result.factors.size(); ++mode) {
+    const Matrix<Scalar>& rows = estimate.diagonalizers[mode];
+    result.diagonalizers.push_back(solve(product(rows, result.factors[mode]), rows));
   }
   copy_leaders(result.structure, result.factors);
   copy_leaders(result.structure, result.diagonalizers);

@@ -14,9 +14,13 @@ bool are_dependent(Matrix<Scalar> overlaps) {
 }
 
 /// Rows that have locked onto one component give dependent slices, where those of a diagonal set
-/// are orthogonal.
+/// are orthogonal, or leave a diagonal empty.
 template <class Scalar>
 bool rows_collapsed(const Estimate<Scalar>& estimate, int n_threads) {
+  const double negligible = epsilon<Scalar> * std::sqrt(energy_of(estimate.transformed.view()));
+  for (Index j = 0; j < estimate.diagonals.cols(); ++j) {
+    if (!(column_norm(estimate.diagonals, j) > negligible)) return true;
+  }
   for (Index mode = 1; mode < order_of(estimate.transformed.shape); ++mode) {
     if (are_dependent(mode_gram(estimate.transformed.view(), mode, n_threads))) return true;
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "jointdiag/cpd/decompose.hpp"
 #include "jointdiag/tensor/reliability.hpp"
 #include "jointdiag/tensor/sweeps.hpp"
 
@@ -35,8 +36,12 @@ class Search {
       best.factors = std::move(model.factors);
       return best;
     }
-    fit(set_, nullptr, model, tolerance_, 200);
-    return model;
+    if (fit(set_, nullptr, model, tolerance_, 200) || progress_.allowed() == 0) return model;
+    // The core misled the search: a component near the noise can fall outside its subspaces.
+    Model<Scalar> other = wider_start();
+    fit(set_, nullptr, other, tolerance_, 200);
+    const bool gain = other.error < (1 - 1e-6) * model.error;
+    return gain ? other : model;
   }
 
  private:
@@ -49,15 +54,12 @@ class Search {
     Model<Scalar> best;
     for (int attempt = init.empty() ? 0 : -1; attempt < max_starts; ++attempt) {
       Model<Scalar> model = swept(attempt < 0 ? given_start(init) : algebraic_start(attempt));
-      const int before = progress_.report.n_iterations();
-      fit(core(), &reduced_.projections, model, is_final ? tolerance_ : 1e-6, 100);
-      const bool sound = model.status == Status::converged && !components_collapsed(model);
-      // A short descent began near the optimum; a long one has to be confirmed by another.
-      const bool short_descent = progress_.report.n_iterations() - before < 10;
-      const bool confirmed = std::abs(model.error - best.error) < 1e-4 * best.error;
-      const bool done = confirmed || (sound && (short_descent || is_exact<Scalar>(model.error)));
+      const bool trusted =
+          fit(core(), &reduced_.projections, model, is_final ? tolerance_ : 1e-6, 100);
+      const bool confirmed =
+          !best.factors.empty() && std::abs(model.error - best.error) < 1e-4 * best.error;
       if (best.factors.empty() || model.error < best.error) best = std::move(model);
-      if (done || progress_.allowed() == 0) break;
+      if (trusted || confirmed || progress_.allowed() == 0) break;
     }
     return best;
   }
@@ -69,7 +71,7 @@ class Search {
   }
 
   /// The first attempt diagonalizes the two leading slices, and later ones a random pair.
-  /// Where that fails, the dominant directions are the start.
+  /// Where that fails, the start is the dominant directions, and later random ones.
   Estimate<Scalar> algebraic_start(int attempt) {
     if (!pencils_) pencils_.emplace(core(), cp::mode_spectra(core(), n_threads_), rank_);
     if (const auto found = pencils_->find(attempt)) {
@@ -78,7 +80,23 @@ class Search {
       auto start = from_factors(core(), std::move(factors), n_threads_);
       if (start.is_finite()) return start;
     }
-    return from_diagonalizers(reduced_, reduced_.overlaps, n_threads_);
+    ModeMatrices<Scalar> rows = reduced_.overlaps;
+    Random random(attempt);
+    for (auto& matrix : rows) {
+      if (attempt > 0) matrix = orthonormalize(random.normal<Scalar>(rank_, rank_));
+    }
+    copy_leaders(structure_, rows);
+    return from_diagonalizers(reduced_, std::move(rows), n_threads_);
+  }
+
+  /// The CP solver works in larger subspaces, but knows no ties.
+  Model<Scalar> wider_start() const {
+    CpOptions<Scalar> options;
+    options.n_threads = n_threads_;
+    const auto found = cpd(set_, std::optional(rank_), options).factors;
+    ModeMatrices<Scalar> factors(found.begin() + 1, found.end());
+    impose_ties(structure_, factors);
+    return fit_diagonals(set_, std::move(factors), n_threads_);
   }
 
   /// In strong noise the sweeps may lead away from the optimum, so the better fit goes on.
@@ -91,20 +109,27 @@ class Search {
     return start.error < end.error ? start : end;
   }
 
-  void fit(const TensorView<Scalar>& set, const ModeMatrices<Scalar>* projections,
+  /// Says whether to trust the result: a short descent began near the optimum, while a long one
+  /// may have ended at a false one.
+  bool fit(const TensorView<Scalar>& set, const ModeMatrices<Scalar>* projections,
            Model<Scalar>& model, std::optional<double> tolerance, int max_iterations) {
     const Control control{tolerance, progress_.allowed(max_iterations), n_threads_};
     ModeMatrices<Scalar> last = model.factors;
     bool singular = false;
+    const int before = progress_.report.n_iterations();
     refine<Scalar>(set, structure_, control, model, [&](ModeMatrices<Scalar> factors) {
       const auto estimate = from_factors(set, std::move(factors), n_threads_);
       singular = !estimate.is_finite();
       if (!singular) last = estimate.factors;
       return singular || progress_.record(estimate, projections);
     });
-    if (!singular) return;
-    model = fit_diagonals(set, std::move(last), n_threads_);
-    model.status = Status::stalled;
+    if (singular) {
+      model = fit_diagonals(set, std::move(last), n_threads_);
+      model.status = Status::stalled;
+    }
+    const bool short_descent = progress_.report.n_iterations() - before < 8;
+    return model.status == Status::converged && !components_collapsed(model) &&
+           (short_descent || is_exact<Scalar>(model.error));
   }
 
   TensorView<Scalar> set_;
