@@ -221,6 +221,15 @@ def test_perfectly_predictable_sources(kind, limit, dtype, is_complex):
     assert index(jd.separate(signals, method="ar-ml"), mixing) < limit
 
 
+@both_fields
+def test_close_sinusoids_do_not_hide_in_each_others_models(is_complex):
+    phases = np.outer([0.45, 0.949, 2.847, 2.852], np.arange(5000))
+    for seed in range(4):
+        sources = np.exp(1j * (phases + seed)) if is_complex else np.sin(phases + seed)
+        signals, mixing = jd.simulate.mixture(sources, random_state=seed)
+        assert index(ar.fit(signals), mixing) < -100
+
+
 def test_a_condition_number_of_1e8_changes_nothing():
     sources = jd.simulate.autoregressive_sources(M4, 2000)
     left, _, right = np.linalg.svd(np.random.default_rng(0).standard_normal((3, 3)))

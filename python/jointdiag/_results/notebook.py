@@ -30,6 +30,7 @@ def _sparkline(history: Array) -> str:
     pairs = zip(np.linspace(0, _WIDTH, len(depths)), depths, strict=True)
     points = " ".join(f"{x:.0f},{y:.1f}" for x, y in pairs)
     return (
-        f'<svg width="{_WIDTH}" height="{_HEIGHT}" style="vertical-align:middle" role="img">'
-        f'<title>history</title><polyline points="{points}" fill="none" stroke="currentColor"/></svg>'
+        f'<svg width="{_WIDTH}" height="{_HEIGHT}" style="vertical-align:middle">'
+        "<title>history</title>"
+        f'<polyline points="{points}" fill="none" stroke="currentColor"/></svg>'
     )

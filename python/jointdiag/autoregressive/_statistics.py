@@ -54,7 +54,7 @@ def log_volume(matrix: Array, signals: Signals) -> float:
     """
     # With its largest rows first, QR keeps the accuracy of channels in much smaller units.
     columns = matrix.T[np.argsort(-np.abs(matrix).max(axis=0))]
-    pivots = np.abs(np.linalg.qr(columns, mode="r").diagonal())
+    pivots = np.abs(np.diagonal(np.linalg.qr(columns, mode="r")))
     with np.errstate(divide="ignore"):
         return float((1 + signals.is_complex) * signals.n_samples * np.log(pivots).sum())
 

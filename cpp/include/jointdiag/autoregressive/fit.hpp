@@ -121,11 +121,22 @@ class Fitter {
       searches_.back().start(std::move(directions), orders);
     };
     if (options_.init.size() > 0) return add(product(options_.init, inverse(whitener_)).adjoint());
-    add(difference_start(exact_, 0));
     // Only a likelihood can judge between two starts.
     const bool judged = options_.filters.size() == 0 && options_.variant != Variant::qmv;
+    const Matrix<Scalar> first = difference_start(exact_, 0);
+    add(judged && model_step != ModelStep::yule_walker ? warm_up(first, orders) : first);
     if (judged && exact_.max_order() >= 2) add(difference_start(exact_, 1));
     rank_searches();
+  }
+
+  /// An exact model can cancel a sinusoid that leaks into its source, and so hide the leak from
+  /// every later step. Yule-Walker models are too blunt for that, so they go first.
+  Matrix<Scalar> warm_up(const Matrix<Scalar>& directions, const std::vector<Index>& orders) const {
+    Search<Scalar> blunt(exact_, UnmixingStep::pairs, ModelStep::yule_walker, {},
+                         options_.n_threads);
+    blunt.start(directions, orders);
+    for (int sweep = 0; sweep < 5 && blunt.residual() > 1; ++sweep) blunt.advance();
+    return blunt.directions();
   }
 
   /// Puts the more likely search first, and drops the other once it has found the same sources.

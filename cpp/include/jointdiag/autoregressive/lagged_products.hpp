@@ -158,7 +158,7 @@ template <class Scalar>
 Matrix<Scalar> lagged_products(const View<const Scalar>& signals, Index max_lag, Index n_own,
                                int n_threads = 1) {
   require(signals.rows > 0 && n_own > 0 && n_own <= signals.cols, "the block has the wrong shape");
-  require(max_lag >= 0 && max_lag <= 1 << 16, "the largest lag is out of range");
+  require(max_lag >= 0 && max_lag <= 65536, "the largest lag is out of range");
   const double work = static_cast<double>(signals.rows * (signals.rows + 32) * n_own) * 2;
   const Index n_shares = std::min<Index>(threads_for(work, n_threads), n_own);
   std::vector<Matrix<Scalar>> sums(n_shares);

@@ -171,8 +171,8 @@ void improve(Model<Scalar>& model, const Matrix<Scalar>& form, double n_samples,
     const auto [change, predicted] = gauss_newton(model, form);
     double gain = try_partials(model.partials + change);
     if (predicted >= 0 && gain + 2 * model.rounding >= 0.75 * predicted) return;
-    for (Real<Scalar> share = 0.5; gain == 0 && share > 0.1; share /= 2) {
-      gain = try_partials(model.partials + share * change);
+    for (int divisor = 2; gain == 0 && divisor <= 8; divisor *= 2) {
+      gain = try_partials(model.partials + change * (1 / static_cast<Real<Scalar>>(divisor)));
     }
     if (gain + try_partials(sweep_partials(model, form)) == 0) return;
   }

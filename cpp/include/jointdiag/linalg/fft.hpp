@@ -26,7 +26,7 @@ class Fft {
   Index length() const { return length_; }
 
   /// exp(-2 pi i power / length).
-  std::complex<T> root(Index power) const { return roots_[power & (length_ - 1)]; }
+  std::complex<T> root(Index power) const { return roots_[power % length_]; }
 
   /// The frequency that `transform` leaves in a row: its index with the bits reversed.
   Index frequency(Index row) const { return frequencies_[row]; }
