@@ -70,3 +70,14 @@ def test_a_real_set_with_only_complex_solutions_is_flagged():
     with pytest.warns((jd.ConvergenceWarning, jd.IdentifiabilityWarning)):
         assert np.isfinite(model(jd.diagonalize_two_sided(matrices))).all()
     assert jd.diagonalize_two_sided(matrices + 0j).residual < 1e-10
+
+
+@pytest.mark.filterwarnings("ignore::jointdiag.ConvergenceWarning")
+@pytest.mark.filterwarnings("ignore::jointdiag.IdentifiabilityWarning")
+def test_sparse_sets_without_a_solution_give_finite_results():
+    rng = np.random.default_rng(0)
+    for _ in range(500):
+        matrices = rng.choice([-1, 0, 1], (2, 4, 3), p=[0.15, 0.7, 0.15])
+        if matrices.any():
+            result = jd.diagonalize_two_sided(matrices)
+            assert np.isfinite([*result.diagonalizers[0].flat, *model(result).flat]).all()

@@ -2,10 +2,9 @@
 
 from collections.abc import Sequence
 
-import numpy as np
 from numpy.typing import ArrayLike
 
-from .._checks import Array, IdentifiabilityWarning, as_numeric, check_choice, check_shape, warn
+from .._checks import as_numeric, check_choice, check_shape
 from .._control import Callback, Control
 from .._results.tensors import TensorDiagonalization, TwoSidedDiagonalization
 from ._solve import solve
@@ -129,19 +128,4 @@ def diagonalize_two_sided(
     check_shape(array, "matrices", 3, "(K, m, n)")
     fields = solve(array, "matrices", 2, n_components, method, "general", init, control)
     del fields["structure"]
-    if fields["converged"] and _has_proportional_columns(fields["diagonals"]):
-        warn(
-            "the diagonalizers are not unique: two components have proportional diagonals, "
-            "so any mix of them fits as well; add matrices that tell them apart",
-            IdentifiabilityWarning,
-        )
     return TwoSidedDiagonalization(**fields)
-
-
-def _has_proportional_columns(diagonals: Array) -> bool:
-    rounding = np.finfo(diagonals.dtype).eps ** 2 * 1e4 + 1e-14
-    columns = diagonals.astype(complex)
-    columns /= np.maximum(np.abs(columns).max(axis=0), np.finfo(float).tiny)
-    overlaps = np.abs(columns.conj().T @ columns)
-    bounds = (1 - rounding) * overlaps.diagonal() * overlaps.diagonal()[:, None]
-    return bool(np.count_nonzero(overlaps**2 >= bounds) > len(overlaps))

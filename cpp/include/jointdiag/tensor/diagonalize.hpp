@@ -80,6 +80,16 @@ Index checked_size(const TensorView<Scalar>& set, const TensorOptions<Scalar>& o
   return size;
 }
 
+/// Factors that have lost rank, moved just far enough to have diagonalizers.
+template <class Scalar>
+ModeMatrices<Scalar> nudged(ModeMatrices<Scalar> factors, const ModeMatrices<Scalar>& bases) {
+  for (std::size_t mode = 0; mode < factors.size(); ++mode) {
+    for (Index j = 0; j < factors[mode].cols(); ++j) cp::normalize_column(factors[mode], j);
+    factors[mode] += std::sqrt(epsilon<Scalar>) * bases[mode];
+  }
+  return factors;
+}
+
 /// T-ALUJA or T-ALUJA-A alone. As in the thesis, the sweeps stay in the row space of `init`.
 template <class Scalar>
 Estimate<Scalar> run_named(const TensorView<Scalar>& set, const ModeMatrices<Scalar>& bases,
@@ -90,7 +100,7 @@ Estimate<Scalar> run_named(const TensorView<Scalar>& set, const ModeMatrices<Sca
   const Index n = bases[0].cols();
   auto estimate = from_diagonalizers(
       reduced, ModeMatrices<Scalar>(3, Matrix<Scalar>::Identity(n, n)), progress.n_threads);
-  require(estimate.is_finite(), singular_init_message);
+  require(estimate.is_invertible(), singular_init_message);
   progress.report.status = run_sweeps(reduced, plan, estimate, progress);
   estimate.diagonalizers = products(estimate.diagonalizers, reduced.projections);
   estimate.factors = products(bases, estimate.factors);
@@ -156,9 +166,11 @@ TensorResult<Scalar> diagonalize_tensors(const TensorView<Scalar>& tensors,
     structure = add_hidden_ties(set, structure, model, n_threads);
   }
   if (progress.report.status != Status::stopped) progress.report.status = model.status;
-  const auto estimate = from_factors(set, model.factors, n_threads);
+  auto estimate = from_factors(set, model.factors, n_threads);
+  const bool singular = !estimate.is_invertible();
+  if (singular) estimate = from_factors(set, nudged(model.factors, subspaces.bases), n_threads);
   const auto diagonals = fit_diagonals(set, estimate.factors, n_threads).diagonals;
-  result.collapsed = components_collapsed(model);
+  result.collapsed = singular || components_collapsed(model);
   result.leakage =
       expected_leakage(estimate, diagonals, noise_per_entry(set, model) * data.energy());
   return conclude(estimate, diagonals);

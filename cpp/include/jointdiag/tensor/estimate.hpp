@@ -57,7 +57,12 @@ struct Estimate {
     residual = total == 0 ? 1 : std::sqrt(off_diagonal / total);
   }
 
-  bool is_finite() const { return std::isfinite(residual); }
+  /// False if a factor is singular to rounding.
+  bool is_invertible() const {
+    double energy = 0;
+    for (const auto& rows : diagonalizers) energy += real_dot(rows, rows);
+    return std::isfinite(residual) && std::sqrt(energy) * epsilon<Scalar> < 0.01;
+  }
 };
 
 /// From square diagonalizers of the core; the factors are those in the dominant bases.

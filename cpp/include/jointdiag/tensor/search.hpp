@@ -66,7 +66,7 @@ class Search {
 
   Estimate<Scalar> given_start(const ModeMatrices<Scalar>& init) const {
     auto start = from_diagonalizers(reduced_, products(init, bases_), n_threads_);
-    require(start.is_finite(), singular_init_message);
+    require(start.is_invertible(), singular_init_message);
     return start;
   }
 
@@ -78,7 +78,7 @@ class Search {
       ModeMatrices<Scalar> factors(found->begin() + 1, found->end());
       impose_ties(structure_, factors);
       auto start = from_factors(core(), std::move(factors), n_threads_);
-      if (start.is_finite()) return start;
+      if (start.is_invertible()) return start;
     }
     ModeMatrices<Scalar> rows = reduced_.overlaps;
     Random random(attempt);
@@ -119,7 +119,7 @@ class Search {
     const int before = progress_.report.n_iterations();
     refine<Scalar>(set, structure_, control, model, [&](ModeMatrices<Scalar> factors) {
       const auto estimate = from_factors(set, std::move(factors), n_threads_);
-      singular = !estimate.is_finite();
+      singular = !estimate.is_invertible();
       if (!singular) last = estimate.factors;
       return singular || progress_.record(estimate, projections);
     });

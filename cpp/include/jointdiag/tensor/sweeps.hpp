@@ -64,7 +64,7 @@ Status run_sweeps(const Reduced<Scalar>& reduced, const SweepPlan& plan, Estimat
     auto step = sweep_once(estimate, plan.structure, plan.kind, n_threads);
     estimate.transformed = {};  // Makes room for the next one.
     estimate = from_diagonalizers(reduced, std::move(step.diagonalizers), n_threads);
-    if (!estimate.is_finite()) {
+    if (!estimate.is_invertible()) {
       status = Status::stalled;
     } else if (progress.record(estimate, &reduced.projections)) {
       status = Status::stopped;
