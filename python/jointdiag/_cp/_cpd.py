@@ -9,9 +9,10 @@ from numpy.typing import ArrayLike
 from .._checks import Array, as_double, check_choice, check_count, check_finite, result_dtype
 from .._control import Callback, Control, warn_unless_converged
 from .._core import native
+from .._cp_checks import check_tensor
 from .._results.cp import CPDecomposition
 from ._diagnosis import warn_if_undetermined
-from ._inputs import check_fixed_modes, check_init, check_seed, check_size, check_tensor
+from ._inputs import check_fixed_modes, check_init, check_seed, check_size
 
 _METHODS = ("auto", "als", "ncg", "lm")
 

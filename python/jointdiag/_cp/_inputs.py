@@ -1,59 +1,14 @@
-"""Checks the tensor, mask, start and fixed modes of a CP decomposition."""
+"""Checks the start, fixed modes, seed and size of a CP decomposition."""
 
 import math
 import operator
-import sys
 from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
-from .._checks import Array, as_numeric, check_count, check_memory, check_shape
-from .._cp_model import check_model
-
-_ORDERS = range(3, 65)
-
-
-def _is_masked(values: object) -> bool:
-    # Nobody can hold a masked array before numpy.ma is loaded, and loading it is slow.
-    return "numpy.ma" in sys.modules and isinstance(values, np.ma.MaskedArray)
-
-
-def check_tensor(tensor: Any, mask: Any) -> tuple[Array, Array | None]:
-    """Return the entries, uncopied, and where they are observed, or None for everywhere."""
-    if isinstance(tensor, list | tuple) and any(map(_is_masked, tensor)):
-        tensor = np.ma.stack(tensor)
-    entries = as_numeric(tensor.data if _is_masked(tensor) else tensor, "tensor")
-    check_shape(entries, "tensor", _ORDERS, "(n1, n2, n3, ...)")
-    observed = None if mask is None else _check_mask(mask, entries.shape)
-    if _is_masked(tensor):
-        own = ~np.ma.getmaskarray(tensor)
-        observed = own if observed is None else observed & own
-    if observed is None:
-        return entries, None
-    if not observed.any():
-        raise ValueError("tensor is empty under its mask, which must be True where observed")
-    return entries, np.ascontiguousarray(observed)
-
-
-def _check_mask(mask: Any, shape: tuple[int, ...]) -> Array:
-    if _is_masked(mask):
-        raise ValueError(
-            "mask is a NumPy masked array, where True means missing; pass a plain array that is "
-            "True where observed, or pass the masked array as the tensor"
-        )
-    flags = as_numeric(mask, "mask")
-    if flags.shape != shape:
-        raise ValueError(f"mask must have the tensor's shape {shape}, found shape {flags.shape}")
-    if flags.dtype == bool:
-        return flags
-    observed: Array = flags == 1
-    others = ~observed & (flags != 0)
-    if others.any():
-        raise ValueError(
-            f"mask must hold only True or 1 (observed) and False or 0, found {flags[others][0]}"
-        )
-    return observed
+from .._checks import Array, check_count, check_memory
+from .._cp_checks import check_model
 
 
 def check_fixed_modes(modes: int | Iterable[int] | None, order: int, has_init: bool) -> list[int]:

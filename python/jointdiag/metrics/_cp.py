@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._checks import Array, check_array
-from .._cp_model import check_model
+from .._cp_checks import check_model
 from ._assignment import best_assignment
 
 

@@ -76,18 +76,29 @@ class AlgebraicStart {
     options.max_starts = 1;
     options.seed = seed;
     const auto fit = solve_two_sided(slices_, options);
+    if (!is_tame(fit)) return std::nullopt;
     const std::array merged{&fit.diagonals, &fit.factors[1], &fit.factors[0]};
     FactorList<Scalar> factors(shape_.size());
     for (int group = 0; group < 3; ++group) {
-      const Matrix<Scalar> columns = product(bases_[group], *merged[group]);
-      if (!std::isfinite(real_dot(columns.data(), columns.data(), columns.size())))
-        return std::nullopt;
-      split(columns, (*groups_)[group], factors);
+      split(product(bases_[group], *merged[group]), (*groups_)[group], factors);
     }
     return factors;
   }
 
  private:
+  /// A defective pencil gives components so large that their sum has no digits left.
+  bool is_tame(const TwoSidedResult<Scalar>& fit) const {
+    const auto energy = [](const Matrix<Scalar>& matrix, Index r) {
+      return real_dot(&matrix(0, r), &matrix(0, r), matrix.rows());
+    };
+    double components = 0;
+    for (Index r = 0; r < rank_; ++r) {
+      components +=
+          energy(fit.factors[0], r) * energy(fit.factors[1], r) * energy(fit.diagonals, r);
+    }
+    return components < 1e6 * real_dot(slices_.data(), slices_.data(), slices_.size());
+  }
+
   void make_slices(const TensorView<Scalar>& core, const Spectra<Scalar>& spectra) {
     const Grouping& groups = *groups_;
     std::vector<Index> modes;

@@ -19,25 +19,36 @@ class CoreSearch {
 
   /// The algebraic start or, where there is none, a random one.
   FactorList<Scalar> first_guess() {
-    const auto factors = AlgebraicStart<Scalar>(core_.view(), core_.spectra(), rank_).find(0);
-    return core_.expand(factors ? *factors : random_start(rank_));
+    return without_surplus([&](Index rank) {
+      const auto found = AlgebraicStart<Scalar>(core_.view(), core_.spectra(), rank).find(0);
+      return Factors<Scalar>(found ? *found : random_start(rank));
+    });
   }
 
   /// The best fit to the core, from as many starts as it takes to be confident of it.
   FactorList<Scalar> best_fit(int max_starts) {
-    if (const Index spanned = core_.numerical_rank().value_or(rank_); spanned < rank_) {
-      // Surplus components would only share the others' work, so they stay zero.
-      const auto best = search(spanned, max_starts);
-      if (is_nearly_exact(best.outcome.value)) return core_.expand(padded(best.factors.to_list()));
-    }
-    return core_.expand(search(rank_, max_starts).factors.to_list());
+    return without_surplus([&](Index rank) { return search(rank, max_starts).factors; });
   }
 
  private:
+  /// If fewer components fit exactly, the others would only share their work, so they stay zero.
+  FactorList<Scalar> without_surplus(const std::function<Factors<Scalar>(Index)>& fit) {
+    if (const Index spanned = core_.numerical_rank().value_or(rank_); spanned < rank_) {
+      const Factors<Scalar> fewer = fit(spanned);
+      if (is_nearly_exact(core_misfit(spanned).value(fewer)))
+        return core_.expand(padded(fewer.to_list()));
+    }
+    return core_.expand(fit(rank_).to_list());
+  }
+
+  Misfit<Scalar> core_misfit(Index rank) {
+    return {core_.data(), rank, Constraints(core_.view().order()), n_threads_};
+  }
+
   BestOfStarts<Scalar> search(Index rank, int max_starts) {
     constexpr int few_iterations = 6;
     const AlgebraicStart<Scalar> algebra(core_.view(), core_.spectra(), rank);
-    Misfit<Scalar> misfit(core_.data(), rank, Constraints(core_.view().order()), n_threads_);
+    Misfit<Scalar> misfit = core_misfit(rank);
     BestOfStarts<Scalar> best;
     for (int start = 0; start < max_starts && !best.is_confirmed(); ++start) {
       // Other pencils make better starts than random factors, but share the first one's faults.

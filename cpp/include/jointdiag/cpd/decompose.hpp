@@ -125,7 +125,7 @@ CpResult<Scalar> cpd(const TensorView<Scalar>& tensor, std::optional<Index> rank
     require(rank.value_or(given) == given, "the start has another rank");
     cp::Misfit<Scalar> misfit(data, given, constraints, options.n_threads);
     cp::Factors<Scalar> factors = warm->start(misfit, random);
-    const cp::Outcome outcome = cp::descend(options.method, misfit, factors, descent, 1e-4);
+    const cp::Outcome outcome = cp::descend(options.method, misfit, factors, descent, 1e-4, random);
     return progress.finish(factors, outcome, options.fixed_modes.empty());
   }
   if (!rank) {

@@ -48,7 +48,7 @@ Outcome nonlinear_conjugate_gradients(Misfit<Scalar>& misfit, Factors<Scalar>& f
     const AllowedSteps<Scalar> allowed(misfit.constraints(), factors, downhill);
     allowed.project(downhill);
     curvature.linearize(factors, misfit.gramians(), 1);
-    curvature.damp(std::sqrt(epsilon<Scalar>));
+    curvature.damp(1e-4);
     curvature.precondition(downhill, scaled);
     const double slope = real_dot(downhill, scaled);
     const double memory =

@@ -27,7 +27,8 @@ class Curvature {
   }
 
   /// From now on, `apply` and `precondition` stand for H + damping D. D is diagonal, and follows
-  /// the diagonal of H, so that strong components do not freeze the weak ones.
+  /// the diagonal of H, so that strong components do not freeze weak ones; but only so far, or
+  /// the steps of vanishing ones would have no bound.
   void damp(double damping) {
     const Index rank = factors_->rank();
     scales_.setZero(factors_->height(), factors_->order());
@@ -36,7 +37,7 @@ class Curvature {
       for (Index r = 0; r < rank; ++r) scales_(r, mode) = std::real(damped_[mode](r, r));
       const Real<Scalar> largest = *std::max_element(&scales_(0, mode), &scales_(0, mode) + rank);
       for (Index r = 0; r < rank; ++r) {
-        scales_(r, mode) = std::min(largest, equal_range * scales_(r, mode));
+        scales_(r, mode) = std::clamp(10 * scales_(r, mode), largest / 10000, largest);
         damped_[mode](r, r) += static_cast<Real<Scalar>>(damping) * scales_(r, mode);
       }
       inverses_[mode] = damped_[mode];
@@ -71,9 +72,6 @@ class Curvature {
   }
 
  private:
-  /// Components within this ratio of the strongest are damped like it.
-  static constexpr Real<Scalar> equal_range = 10;
-
   Matrix<Scalar>& block(Index a, Index b) {
     return blocks_[std::max(a, b) * factors_->order() + std::min(a, b)];
   }

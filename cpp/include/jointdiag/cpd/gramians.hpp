@@ -14,7 +14,7 @@ void invert_semidefinite(Matrix<Scalar>& matrix) {
   const Index height = matrix.rows();
   Vector<Real<Scalar>> floors(n);
   for (Index k = 0; k < n; ++k) {
-    floors(k) = std::max(64 * epsilon<Scalar> * std::real(matrix(k, k)),
+    floors(k) = std::max(1024 * epsilon<Scalar> * std::real(matrix(k, k)),
                          std::sqrt(std::numeric_limits<Real<Scalar>>::min()));
   }
   for (Index k = 0; k < n; ++k) {

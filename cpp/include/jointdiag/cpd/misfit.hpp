@@ -73,11 +73,15 @@ class Misfit {
 
   /// The norm of the weights over that of the model: large if components cancel each other.
   double cancellation() const {
-    return energies_.model > 0 ? std::sqrt(energies_.components / energies_.model) : 1;
+    const double model = std::max(energies_.model, unit_roundoff * energies_.components);
+    return model > 0 ? std::sqrt(energies_.components / model) : 1;
   }
 
   /// Whether nothing but rounding errors is left of a value.
   bool is_exact(double value) const { return value <= abs2(exact_level) * data_.energy(); }
+
+  /// Whether a value is too small for any other start to matter.
+  bool is_nearly_exact(double value) const { return value <= unit_roundoff * data_.energy(); }
 
  private:
   static constexpr double unit_roundoff = epsilon<Scalar>;
@@ -148,13 +152,14 @@ class Misfit {
     for (Index r = 0; r < rank; ++r) {
       const double spread =
           gramians_.squared_norm(mode, r) / static_cast<double>(factors.length(mode));
-      const double ceiling = 0.3 * data_.observed_share() * std::real(complete(r));
-      const double weight = shrink ? 10 : 30;
-      const auto ridge =
-          static_cast<Real<Scalar>>(spread > 0 ? std::min(weight * noise / spread, ceiling) : 0);
+      const double typical = data_.observed_share() * std::real(complete(r));
+      const double prior = spread > 0 ? (shrink ? 10 : 30) * noise / spread : 0;
+      const auto ridge = static_cast<Real<Scalar>>(std::min(prior, 0.3 * typical));
+      // Even exact data has the noise of rounding.
+      const auto brake = static_cast<Real<Scalar>>(std::sqrt(unit_roundoff) * typical);
       for (Index i = 0; i < factors.length(mode); ++i) {
         const Index column = factors.offset(mode) + i;
-        normal_(r, i * rank + r) += ridge;
+        normal_(r, i * rank + r) += ridge + brake;
         if (shrink) sums_(r, column) -= ridge * factors.entries(r, column);
       }
     }

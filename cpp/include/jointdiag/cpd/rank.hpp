@@ -1,6 +1,6 @@
 #pragma once
 
-#include "jointdiag/cpd/fitting.hpp"
+#include "jointdiag/cpd/cold_fit.hpp"
 
 // Estimates the rank: first from the singular values of the unfoldings, then by fitting its
 // neighbours. Both ask whether a component is larger than white noise alone would make it.

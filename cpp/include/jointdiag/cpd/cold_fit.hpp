@@ -1,31 +1,9 @@
 #pragma once
 
 #include "jointdiag/cpd/core_search.hpp"
-#include "jointdiag/cpd/first_order.hpp"
+#include "jointdiag/cpd/methods.hpp"
 
-namespace jointdiag {
-
-enum class CpMethod {
-  automatic,  ///< A search on a compressed core, then Levenberg-Marquardt with corrected steps.
-  als,        ///< Alternating least squares with an exact line search.
-  ncg,        ///< Preconditioned nonlinear conjugate gradients with an exact line search.
-  lm,         ///< Levenberg-Marquardt alone.
-};
-
-namespace cp {
-
-/// One descent of a method on the whole tensor.
-template <class Scalar>
-Outcome descend(CpMethod method, Misfit<Scalar>& misfit, Factors<Scalar>& factors,
-                const Descent<Scalar>& descent, double damping) {
-  if (method == CpMethod::als) return alternating_least_squares(misfit, factors, descent);
-  if (method == CpMethod::ncg) return nonlinear_conjugate_gradients(misfit, factors, descent);
-  if (method == CpMethod::lm) return levenberg_marquardt(misfit, factors, descent, {1e-3, 0});
-  // Correcting only the leading half of the modes takes no pass beyond those of the gradient.
-  const bool plain = misfit.data().observed() == nullptr && !misfit.constraints().nonnegative;
-  const Index n_corrected = plain ? misfit.contraction().halves().end_mode(0) : factors.order();
-  return levenberg_marquardt(misfit, factors, descent, {damping, n_corrected});
-}
+namespace jointdiag::cp {
 
 /// Fits a model without a start from the caller.
 template <class Scalar>
@@ -45,12 +23,13 @@ class ColdFit {
     BestOfStarts<Scalar> best;
     for (int attempt = 0; attempt < (restarts ? max_attempts : 1); ++attempt) {
       Factors<Scalar> factors = start(method, attempt);
-      const Outcome outcome = descend(method, misfit_, factors, descent, restarts ? 1e-3 : 1e-6);
+      const Outcome outcome =
+          descend(method, misfit_, factors, descent, restarts ? 1e-3 : 1e-6, random_);
       best.offer(factors, outcome);
       if (outcome.status == Status::stopped) best.outcome.status = Status::stopped;
       descent.max_iterations -= outcome.n_iterations;
       const bool may_go_on = outcome.status == Status::converged && descent.max_iterations > 0;
-      const bool trusted = best.is_confirmed() || is_nearly_exact(outcome.value) ||
+      const bool trusted = best.is_confirmed() || misfit_.is_nearly_exact(outcome.value) ||
                            (attempt == 0 && was_direct(outcome));
       if (trusted || !may_go_on) break;
     }
@@ -65,8 +44,6 @@ class ColdFit {
   static constexpr int max_core_starts = 6;
   static constexpr int max_guessing_rounds = 12;
   static constexpr double slight_clipping = 0.1;
-
-  bool is_nearly_exact(double value) const { return value <= epsilon<Scalar> * data_.energy(); }
 
   /// Whether the gaps and bounds moved the core's fit so little that it needs no second opinion.
   bool was_direct(const Outcome& outcome) const {
@@ -116,7 +93,7 @@ class ColdFit {
   /// guesses better, so the search is repeated on its guesses for as long as that pays.
   void alternate_with_guesses(Factors<Scalar>& factors, CpMethod method) {
     double value = relax(factors, 2);
-    for (int round = 0; round < max_guessing_rounds && !is_nearly_exact(value); ++round) {
+    for (int round = 0; round < max_guessing_rounds && !misfit_.is_nearly_exact(value); ++round) {
       Factors<Scalar> next = from_core(method);
       const double reached = relax(next, 2);
       if (reached < value) factors = std::move(next);
@@ -133,5 +110,4 @@ class ColdFit {
   double clipped_ = 0;  ///< What the bounds took from the latest start.
 };
 
-}  // namespace cp
-}  // namespace jointdiag
+}  // namespace jointdiag::cp
