@@ -10,8 +10,8 @@ import jointdiag as jd
 
 from . import harness
 
-# Multiply-adds per sweep, in units of K N^4, by the thesis's Table 4.2.
-SWEEP_COSTS = {"t-aluja": 9, "t-aluja-a": 3}
+# Multiply-adds per sweep, in units of K N^4: the thesis's Table 4.2, and three to rebuild the set.
+SWEEP_COSTS = {"t-aluja": 9 + 3, "t-aluja-a": 3 + 3}
 
 
 def mean_index(diagonalizers, factors, scale_rows=True):

@@ -31,7 +31,7 @@ def scaled_rows(matrix):
 @FIELDS
 @pytest.mark.parametrize("structure", STRUCTURES)
 @pytest.mark.parametrize("method", NAMED)
-@pytest.mark.parametrize(("n", "count"), [(3, 1), (6, 3), (5, 13)])
+@pytest.mark.parametrize(("n", "count"), [(3, 1), (6, 3), (5, 13), (4, 8)])
 def test_a_sweep_agrees_with_brute_force(n, count, method, structure, is_complex):
     options = {"structure": structure, "is_complex": is_complex}
     tensors, _ = jd.simulate.tensor_set(n, count, noise=0.1, **options)

@@ -2,9 +2,8 @@
 
 #include <array>
 
-#include "jointdiag/cpd/unfolding.hpp"
 #include "jointdiag/linalg/decompositions.hpp"
-#include "jointdiag/tensor/structure.hpp"
+#include "jointdiag/tensor/transform.hpp"
 
 namespace jointdiag::sets {
 
@@ -21,7 +20,7 @@ class AdaptedSweep {
         structure_(structure),
         n_threads_(n_threads),
         n_(set.shape[1]),
-        block_(std::clamp<Index>(n_ / 16 * 4, 4, 12)),
+        block_(n_ < 32 ? 4 : 8),
         shears_(3, Matrix<Scalar>::Identity(n_, n_ + block_)),
         leaks_(3, Matrix<Scalar>(n_, 1)),
         diagonal_(set.shape[0]) {}
@@ -120,9 +119,10 @@ class AdaptedSweep {
     const auto window = [&](int mode) {
       return column_major<const Scalar>(fibres[mode].data(), n_, count);
     };
+    ModeMatrices<Scalar> contracted(3);
     for (Index first = 0; first < n_; first += block_) {
       const Index size = std::min(block_, n_ - first);
-      const auto contracted = contract_with_block(first, size);
+      contract_with_block(first, size, contracted);
       for (auto& shears : shears_) shears.block(first, n_, size, block_).setIdentity();
       Matrix<Scalar> mix(size * size, 1);
       for (Index pivot = first; pivot < first + size; ++pivot) {
@@ -132,23 +132,42 @@ class AdaptedSweep {
           for (Index i = 0; i < mix.size(); ++i) {
             mix(i) = slow(pivot, n_ + i / size) * fast(pivot, n_ + i % size);
           }
-          multiply(column_major(contracted[mode].entries.data(), n_ * count, mix.size()), mix,
-                   fibres[mode]);
+          multiply(contracted[mode], mix, fibres[mode]);
         }
         shear({window(0), window(1), window(2)}, pivot, all_targets ? 0 : pivot + 1, n_);
       }
     }
   }
 
-  /// For each mode, R times the block's rows in both others, with shape (size, size, K, N).
-  std::array<Tensor<Scalar>, 3> contract_with_block(Index first, Index size) const {
-    const auto times = [&](const TensorView<Scalar>& tensor, int mode) {
-      return mode_product(tensor, mode + 1, rows_of(mode, first, size), n_threads_);
+  /// For each mode, R times the block's rows in both others: a column of N x K fibres for each
+  /// pair of rows.
+  void contract_with_block(Index first, Index size, ModeMatrices<Scalar>& contracted) const {
+    for (auto& columns : contracted) columns.resize(n_ * set_.shape[0], size * size);
+    const auto contract = [&](const TensorView<Scalar>& part, Index member, int n_threads) {
+      const auto times = [&](const TensorView<Scalar>& tensor, int mode) {
+        return mode_product(tensor, mode + 1, rows_of(mode, first, size), n_threads);
+      };
+      const Tensor<Scalar> third = times(part, 2);
+      gather(times(third.view(), 1), 0, member, contracted[0]);
+      gather(times(third.view(), 0), 1, member, contracted[1]);
+      gather(times(times(part, 0).view(), 1), 2, member, contracted[2]);
     };
-    const Tensor<Scalar> third = times(set_, 2);
-    return {permute_modes(times(third.view(), 1).view(), {2, 3, 0, 1}),
-            permute_modes(times(third.view(), 0).view(), {1, 3, 0, 2}),
-            permute_modes(times(times(set_, 0).view(), 1).view(), {1, 2, 0, 3})};
+    for_groups(set_, 2 * size, n_threads_, contract);
+  }
+
+  /// Copies the fibres of a mode into `columns`, from the rows of `member` on.
+  void gather(const Tensor<Scalar>& part, int mode, Index member, Matrix<Scalar>& columns) const {
+    const Index before = count_entries(part.shape, 1, mode + 1);
+    const Index after = count_entries(part.shape, mode + 2, 4);
+    const Scalar* slab = part.entries.data();
+    for (Index k = member; k < member + part.shape[0]; ++k) {
+      for (Index b = 0; b < before; ++b, slab += n_ * after) {
+        for (Index a = 0; a < after; ++a) {
+          Scalar* const fibre = &columns(k * n_, b * after + a);
+          for (Index i = 0; i < n_; ++i) fibre[i] = slab[i * after + a];
+        }
+      }
+    }
   }
 
   TensorView<Scalar> set_;

@@ -29,9 +29,7 @@ template <class Scalar>
 Model<Scalar> fit_diagonals(const TensorView<Scalar>& set, ModeMatrices<Scalar> factors,
                             int n_threads) {
   const Index n = factors[0].cols();
-  Tensor<Scalar> contracted = transform(set, adjoints(factors), n_threads);
-  Matrix<Scalar> matches(n, set.shape[0]);
-  for_diagonals(contracted, [&](Index k, Index j, Scalar entry) { matches(j, k) = entry; });
+  const Matrix<Scalar> matches = transformed_diagonals(set, adjoints(factors), n_threads);
   Matrix<Scalar> overlaps = joint_overlaps(factors);
   for (Index j = 0; j < n; ++j) overlaps(j, j) *= 1 + 16 * epsilon<Scalar>;
   const Matrix<Scalar> diagonals = solve(overlaps, matches);

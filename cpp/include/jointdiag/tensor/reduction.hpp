@@ -1,21 +1,9 @@
 #pragma once
 
 #include "jointdiag/cpd/algebraic_start.hpp"
-#include "jointdiag/tensor/structure.hpp"
+#include "jointdiag/tensor/transform.hpp"
 
 namespace jointdiag::sets {
-
-/// The set times one matrix in each of its modes.
-template <class Scalar>
-Tensor<Scalar> transform(const TensorView<Scalar>& set, const ModeMatrices<Scalar>& matrices,
-                         int n_threads) {
-  Tensor<Scalar> result;
-  for (Index mode = set.order() - 1; mode > 0; --mode) {
-    result = mode_product(mode + 1 == set.order() ? set : result.view(), mode,
-                          view(matrices[mode - 1]), n_threads);
-  }
-  return result;
-}
 
 template <class Scalar>
 ModeMatrices<Scalar> adjoints(const ModeMatrices<Scalar>& matrices) {
