@@ -63,6 +63,8 @@ def main():
     ratios = []
     for section in options.sections:
         make_calls = {"sklearn": sklearn_calls, "mne": mne_calls}[section]
+        for call in make_calls(jd.simulate.sources("uniform", 2, 500)).values():
+            call()  # First calls import modules.
         harness.print_table(section, header, rows(make_calls, options.tiny, ratios))
     harness.print_ratios(ratios)
 

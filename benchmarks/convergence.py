@@ -19,7 +19,7 @@ class Run(NamedTuple):
         return self.indices[-1]
 
     def settled_after(self, decibels):
-        """The iteration from which the index stays this close to its final value."""
+        """Return the iteration from which the index stays this close to its final value."""
         far = np.flatnonzero(np.abs(self.indices - self.final) > decibels)
         return far[-1] + 2 if len(far) else 1
 
@@ -49,7 +49,7 @@ def _line(ax, number, method, x, y):
 
 
 def draw_histories(ax, runs, title, length):
-    """The median index against the iteration; a run that has ended keeps its last value."""
+    """Draw the median index against the iteration; a run that has ended keeps its last value."""
     steps = np.arange(length)
     for number, (method, own) in enumerate(runs.items()):
         padded = [run.indices[np.minimum(steps, len(run.indices) - 1)] for run in own]

@@ -15,7 +15,7 @@ SWEEP_COSTS = {"t-aluja": 9 + 3, "t-aluja-a": 3 + 3}
 
 
 def mean_index(diagonalizers, factors, scale_rows=True):
-    """The thesis's (4.51), in dB: the mean of the modes' indices."""
+    """Return the thesis's (4.51), in dB: the mean of the modes' indices."""
     indices = [
         jd.metrics.performance_index(rows @ factor, scale_rows=scale_rows, decibels=False)
         for rows, factor in zip(diagonalizers, factors, strict=True)
@@ -86,7 +86,7 @@ def solve_rows(tiny):
 
 
 def direct_cumulant(signals):
-    """The cumulant "c22" from one product of all pairs of channels, as NumPy users write it."""
+    """Compute the cumulant "c22" from one product of all pairs of channels, as NumPy users write it."""
     centred = signals - signals.mean(axis=1, keepdims=True)
     n, length = centred.shape
     pairs = (centred[:, None] * centred).reshape(n * n, length)

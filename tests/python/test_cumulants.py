@@ -22,7 +22,7 @@ def by_definition(signals, kind):
     return result
 
 
-def skewed_signals(n, is_complex, n_samples=1500):
+def skewed_signals(n, is_complex, n_samples=2800):
     parts = np.random.default_rng(n).exponential(size=(2, n, n_samples)).cumsum(axis=1)
     return parts[0] + 0.5j * parts[1] if is_complex else parts[0]
 
@@ -35,7 +35,7 @@ def independent_mixture():
 
 @pytest.mark.parametrize("kind", CONJUGATED)
 @pytest.mark.parametrize("is_complex", [False, True])
-@pytest.mark.parametrize("n", [1, 2, 5, 6])
+@pytest.mark.parametrize("n", [1, 2, 7, 8])
 def test_cumulant_matches_its_definition(n, is_complex, kind):
     signals = skewed_signals(n, is_complex)
     found = jd.targets.cumulant_tensor(signals, kind)

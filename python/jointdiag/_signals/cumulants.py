@@ -5,6 +5,7 @@ Each step takes a few channels as the first index, the partners that may go with
 second, and all pairs from those channels on as the last two.
 """
 
+from collections.abc import Iterator
 from itertools import permutations
 
 import numpy as np
@@ -14,11 +15,11 @@ from .blocks import Block
 from .source import Signals
 
 MAX_CHANNELS = 128
-_STEP = 2  # More channels a step make larger products, but repeat more of them.
-_WIDTH = 1024
+_PAIR_PRODUCTS = 2**17  # Per block, so that they stay in the cache.
+_LEAST_WIDTH = 1024
 
 # The axes of the cumulant that the four indices of a step may stand for.
-_PLACES = {
+_PLACES: dict[str, list[tuple[int, ...]]] = {
     "c40": [order for order in permutations(range(4)) if order[2] < order[3]],
     "c31": [(0, 1, 2, 3), (2, 1, 0, 3), (3, 1, 0, 2)],
     "c22": [(0, 1, 2, 3), (1, 0, 2, 3), (2, 3, 0, 1), (3, 2, 0, 1)],
@@ -39,7 +40,8 @@ def cumulant(signals: Signals, kind: str, mean: Array, gain: Array) -> Array:
     """Return the (n, n, n, n) cumulant of ``gain * (signals - mean)``, whose mean is zero."""
     n = signals.n_channels
     kind = kind if signals.is_complex else "c40"
-    sums = signals.reduce(_moments, kind, mean[:, None], gain[:, None], width=_WIDTH)
+    width = max(_PAIR_PRODUCTS // n**2, _LEAST_WIDTH)
+    sums = signals.reduce(_moments, kind, mean[:, None], gain[:, None], width=width)
     plain, mixed, *steps = (part / signals.n_samples for part in sums)
     # The second moments of a step's indices (0, 1), (0, 2 or 3), (1, 2 or 3) and (2, 3).
     leading, first_across, second_across, trailing = {
@@ -48,9 +50,9 @@ def cumulant(signals: Signals, kind: str, mean: Array, gain: Array) -> Array:
         "c22": (plain, mixed, mixed, plain.conj()),
     }[kind]
     result = np.empty((n, n, n, n), plain.dtype)
-    for first, moments in zip(range(0, n, _STEP), steps, strict=True):
-        own, partners, rest = np.s_[first : first + _STEP], _partners(kind, first), np.s_[first:]
-        part = moments[..., _pair_positions(n - first)]
+    for (own, partners), moments in zip(_steps(kind, n), steps, strict=True):
+        rest = np.s_[own.start :]
+        part = moments[..., _pair_positions(n - own.start)]
         part -= leading[own, partners, None, None] * trailing[rest, rest]
         crossed = first_across[own, None, rest, None] * second_across[partners, None, rest]
         part -= crossed
@@ -76,9 +78,12 @@ def tensors(tensor: Array, kind: str) -> Array:
     return np.ascontiguousarray(tensor.transpose((0, 2, 3, 1) if kind == "c31" else (3, 0, 1, 2)))
 
 
-def _partners(kind: str, first: int) -> slice:
-    """Choose the second indices, given that the first is the least, or in c40 the second least."""
-    return {"c40": np.s_[: first + _STEP], "c31": np.s_[:], "c22": np.s_[first:]}[kind]
+def _steps(kind: str, n: int) -> Iterator[tuple[slice, slice]]:
+    """Yield the first and second indices; the first is the least, or in c40 the second least."""
+    size = 2 if n > 6 else n  # More channels a step make larger products, but repeat more of them.
+    for first in range(0, n, size):
+        partners = {"c40": np.s_[: first + size], "c31": np.s_[:], "c22": np.s_[first:]}[kind]
+        yield np.s_[first : first + size], partners
 
 
 def _pair_positions(n: int) -> Array:
@@ -99,8 +104,8 @@ def _moments(block: Block, kind: str, mean: Array, gain: Array) -> tuple[Array, 
     for c in range(n):
         np.multiply(paired[c], paired[c:], out=pairs[starts[c] : starts[c + 1]])
     sums = [values @ values.T, values @ conjugates.T]
-    for first in range(0, n, _STEP):
-        left = values[first : first + _STEP, None] * partners[_partners(kind, first)]
-        moments = left.reshape(-1, block.length) @ pairs[starts[first] :].T
+    for own, chosen in _steps(kind, n):
+        left = values[own, None] * partners[chosen]
+        moments = left.reshape(-1, block.length) @ pairs[starts[own.start] :].T
         sums.append(moments.reshape(*left.shape[:2], -1))
     return tuple(sums)

@@ -83,11 +83,10 @@ def fit_ica(
         signals = ica._do_proj(signals)  # MNE applies the same projectors before it unmixes.
     count = _fit_principal_components(ica, signals, n_components)
     leading = ica.pca_components_[:count] / ica.pre_whitener_.T
+    for name in ("random_state", "rng"):
+        options.pop(name, None)
     if options.get("init") is not None:
         raise TypeError("fit_ica takes no init; use jointdiag.separate to resume a search")
-    options = {
-        name: value for name, value in options.items() if name not in ("random_state", "rng")
-    }
     result = separate(leading @ signals, count, **options)
 
     ica.unmixing_matrix_ = result.unmixing
@@ -101,7 +100,7 @@ def fit_ica(
 
 
 def _picked_info(info: Any, picks: Any) -> Any:
-    """Apply MNE's rules for `picks` to a stand-in of one sample, which spares a copy of the data."""
+    """Apply MNE's rules for `picks` to a stand-in of one sample, to spare a copy of the data."""
     stand_in = _mne.EvokedArray(np.zeros((info["nchan"], 1)), info, verbose=False)
     picked = stand_in.pick("data" if picks is None else picks, exclude="bads", verbose=False).info
     if picks is None and "ref_meg" in picked.get_channel_types():

@@ -10,7 +10,6 @@ template <class Scalar>
 class SliceSet {
   using T = Real<Scalar>;
   using P = Pack<T>;
-  static constexpr Index cache_line = 64 / sizeof(T);
 
  public:
   /// <pivot, target> and |pivot|^2.
@@ -22,17 +21,14 @@ class SliceSet {
   explicit SliceSet(const TensorView<Scalar>& set)
       : n_(set.shape[1]),
         count_(set.shape[0] < P::width ? set.shape[0] : P::padded(set.shape[0])),
-        // The gaps keep runs that are used together out of each other's cache sets.
-        row_(n_ * count_ + (n_ * count_ % (4 * cache_line) == 0 ? cache_line : 0)),
-        strides_{n_ * row_, row_, count_},
-        plane_(n_ * strides_[0] + 8 * cache_line),
+        strides_{n_ * n_ * count_, n_ * count_, count_},
+        plane_(n_ * strides_[0] + 16 * P::width),  // The gap keeps the planes in other cache sets.
         parts_(Vector<T>::Zero(n_parts<Scalar> * plane_)) {
     const Index cube = n_ * n_ * n_;
     for (Index i = 0; i < cube; ++i) {
-      T* const run = &parts_(i / n_ * row_ + i % n_ * count_);
       for (Index k = 0; k < set.shape[0]; ++k) {
-        run[k] = std::real(set.data[k * cube + i]);
-        if (is_complex<Scalar>) run[plane_ + k] = std::imag(set.data[k * cube + i]);
+        parts_(i * count_ + k) = std::real(set.data[k * cube + i]);
+        if (is_complex<Scalar>) parts_(plane_ + i * count_ + k) = std::imag(set.data[k * cube + i]);
       }
     }
   }
@@ -42,8 +38,8 @@ class SliceSet {
     const Index stride = strides_[mode];
     const Index apart = (target - pivot) * stride;
     const Index diagonal = target * (strides_[0] + strides_[1] + strides_[2]);
-    const Overlap all = overlap(pivot * stride, apart, stride, spacing(mode));
-    const Overlap own = overlap(diagonal - apart, apart, count_, spacing(0));
+    const Overlap all = overlap(pivot * stride, apart, stride, strides_[0] / stride);
+    const Overlap own = overlap(diagonal - apart, apart, count_, 1);
     return {all.product - own.product, all.energy - own.energy};
   }
 
@@ -53,7 +49,7 @@ class SliceSet {
     const Index plane = plane_;
     const T real = std::real(factor);
     const T imaginary = std::imag(factor);
-    for (Index run = 0, end = spacing(0), step = spacing(mode); run < end; run += step) {
+    for (Index run = 0; run < n_ * strides_[0]; run += n_ * length) {
       const T* EIGEN_RESTRICT from = parts_.data() + run + pivot * length;
       T* EIGEN_RESTRICT to = parts_.data() + run + target * length;
       Index i = 0;
@@ -77,21 +73,18 @@ class SliceSet {
   }
 
  private:
-  /// From one run of a slice to the next.
-  Index spacing(int mode) const { return mode == 0 ? n_ * strides_[0] : strides_[mode - 1]; }
-
   Scalar at(const T* real) const {
     return make_scalar<Scalar>(*real, real[is_complex<Scalar> ? plane_ : 0]);
   }
 
-  Overlap overlap(Index start, Index apart, Index length, Index run_spacing) const {
+  Overlap overlap(Index start, Index apart, Index length, Index n_runs) const {
     // Each product has its own sum, so that none waits for another.
     P real[2] = {P::zero(), P::zero()};
     P imaginary[2] = {P::zero(), P::zero()};
     P energy[2] = {P::zero(), P::zero()};
     Overlap rest{0, 0};
-    for (Index run = 0; run < spacing(0); run += run_spacing) {
-      const T* pivot = parts_.data() + start + run;
+    for (Index run = 0; run < n_runs; ++run) {
+      const T* pivot = parts_.data() + start + run * n_ * length;
       const T* target = pivot + apart;
       // The second operand is the imaginary part, or the next vector of a real run.
       const Index second = is_complex<Scalar> ? plane_ : P::width;
@@ -125,7 +118,6 @@ class SliceSet {
 
   Index n_;
   Index count_;  ///< K, padded with zeros.
-  Index row_;
   Index strides_[3];
   Index plane_;
   Vector<T> parts_;
