@@ -1,7 +1,7 @@
 """Simulated mixtures for the separation suites, by name."""
 
 import numpy as np
-from scipy.signal import fftconvolve, lfilter
+from scipy.signal import butter, fftconvolve, find_peaks, lfilter, sosfiltfilt
 
 import jointdiag as jd
 
@@ -122,3 +122,35 @@ HARDER = {
     "3 barely coloured AR": dict(kinds={"faint ar": 3}),
     "Changing power": dict(kinds={"modulated": 5}),
 }
+
+
+def outcome(gains):
+    """Say from ``unmixing @ mixing`` whether every output's interference is below -20 or -10 dB."""
+    powers = np.abs(gains) ** 2
+    worst = (powers.sum(axis=1) / powers.max(axis=1) - 1).max()
+    if worst > 0.1 or len(set(powers.argmax(axis=1))) < len(powers):
+        return "failed"
+    return "good" if worst < 0.01 else "between"
+
+
+def blink_correlation(sources, eeg):
+    """Return the best correlation of a source with the first two channels, Fp1 and Fp2."""
+    return np.abs(np.corrcoef(sources, eeg[0] + eeg[1])[-1, :-1]).max()
+
+
+def foetal_beats(sources):
+    """Return the beats of the clearest source with a foetal rhythm at 250 Hz, and its clarity.
+
+    That is the power of its mean beat over that of the beats' differences from it, in dB.
+    """
+    best = np.zeros(0, int), -np.inf
+    for source in sosfiltfilt(butter(4, 5, "highpass", fs=250, output="sos"), sources):
+        upright = source * np.sign(np.sum(source**3))
+        peaks = find_peaks(upright, height=0.45 * np.quantile(upright, 0.997), distance=70)[0]
+        periods = np.diff(peaks)
+        if len(peaks) > 2 and periods.min() > 100 and periods.max() < 125:
+            inside = peaks[(peaks >= 50) & (peaks < len(source) - 50)]
+            beats = upright[inside[:, None] + np.arange(-50, 50)]
+            clarity = 10 * np.log10(np.mean(beats.mean(axis=0) ** 2) / beats.var(axis=0).mean())
+            best = max(best, (peaks, clarity), key=lambda found: found[1])
+    return best

@@ -1,9 +1,9 @@
 #pragma once
 
 #include "instantiate/linalg.hpp"
-#include "jointdiag/separation/cumulant_sweeps.hpp"
 #include "jointdiag/separation/gaussianity.hpp"
 #include "jointdiag/separation/refinement.hpp"
+#include "jointdiag/separation/start.hpp"
 
 #define JOINTDIAG_SEPARATION(linkage, Scalar)                                                     \
   linkage template class Cells<Scalar>;                                                           \

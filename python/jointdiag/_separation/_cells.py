@@ -56,10 +56,7 @@ def choose_cells(whitened: Signals, has_blanks: bool) -> Cells:
         if not differ(broad, beyond=1):
             return one_cell(whitened)
         narrow = _definite(tiling.pooled(values, grid.n_bands * n_tried, n_threads), n_values)
-        # If these frames are unlike the whole, the power changes in ways that they do not show.
-        mean = narrow.covariances.mean(axis=0)
-        unlike = mean.trace().real - len(mean) - np.linalg.slogdet(mean)[1]
-        if _entropy(narrow) + unlike < _entropy(broad):
+        if _is_steady(broad, narrow):
             return narrow_cells(whitened, has_blanks)
     return _cells(whitened, grid, has_blanks)
 
@@ -83,16 +80,27 @@ def _trial_spectra(whitened: Signals, grid: tiling.Grid, has_blanks: bool) -> Ar
     return tiling.spectra(frames)
 
 
+def _is_steady(broad: Cells, narrow: Cells) -> bool:
+    """Whether narrow bands explain more of the same frames than slices of time do."""
+    # If these frames are unlike the whole, the power changes in ways that they do not show.
+    mean = narrow.covariances.mean(axis=0)
+    unlike = mean.trace().real - len(mean) - np.linalg.slogdet(mean)[1]
+    return bool(_entropy(narrow) + unlike < _entropy(broad))
+
+
 def narrow_cells(whitened: Signals, has_blanks: bool) -> Cells:
     """Return bands over all the time, as narrow as the spectra call for."""
+    grid = _narrow_grid(whitened)
+    return one_cell(whitened) if grid is None else _merged(_cells(whitened, grid, has_blanks))
+
+
+def _narrow_grid(whitened: Signals) -> tiling.Grid | None:
     grid = tiling.choose_grid(whitened.n_channels, whitened.n_samples)
     if grid is None:
-        return one_cell(whitened)
+        return None
     splits = _splits(grid, _MAX_BANDS, grid.n_frames)
-    narrow = grid._replace(
-        n_bands=grid.n_bands * splits, cell_size=grid.cell_size // splits, n_pooled=grid.n_frames
-    )
-    return _merged(_cells(whitened, narrow, has_blanks))
+    n_bands, cell_size = grid.n_bands * splits, grid.cell_size // splits
+    return grid._replace(n_bands=n_bands, cell_size=cell_size, n_pooled=grid.n_frames)
 
 
 def _cells(whitened: Signals, grid: tiling.Grid, has_blanks: bool) -> Cells:

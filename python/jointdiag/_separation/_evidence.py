@@ -16,6 +16,11 @@ GAUSSIAN_LIMIT = 35  # Of `non_gaussianity`; a search makes Gaussian outputs rea
 _WITH_ALPHABETS = True
 
 
+def start_size(n_sources: int) -> int:
+    """Return the samples in which a start soon tells mixtures of this many from the Gaussian."""
+    return max(4096, 256 * n_sources, 4 * n_sources**2)
+
+
 class Assessment(NamedTuple):
     """The solved equations of all pairs; see the C++ structure of this name."""
 
@@ -42,7 +47,9 @@ class Evidence:
         self.has_blanks = subspace.keep is not None
         self.whitened = subspace.whiten(signals, single=True)
         self.n_threads = signals.n_threads
-        sample = excerpt(self.whitened, max(8192, 256 * n, min(signals.n_samples // 16, 2**16)))
+        sample = excerpt(
+            self.whitened, max(8192, start_size(n), min(signals.n_samples // 16, 2**16))
+        )
         self.sample_is_all = sample.shape[1] == signals.n_samples
         self.sample = _filled(sample, self.has_blanks)
         self.least_dependence = math.inf  # Of any outputs so far; a refinement only lowers it.
@@ -58,7 +65,7 @@ class Evidence:
         self.refinement = kinds[self.whitened.is_complex](
             cells.covariances.reshape(len(cells.covariances), -1),
             cells.n_values / (1 + self.whitened.is_complex),
-            np.maximum(self.subspace.deviations, 1e-30) ** -2,
+            _noise_powers(self.subspace),
             self.subspace.n_samples,
             self.n_threads,
         )
@@ -123,6 +130,11 @@ def second_order_evidence(signals: Signals, subspace: Subspace) -> Evidence:
     if not evidence.has_cells:
         evidence.use(narrow_cells(evidence.whitened, evidence.has_blanks))
     return evidence
+
+
+def _noise_powers(subspace: Subspace) -> Array:
+    """Return what white sensor noise puts in each whitened channel, up to a factor."""
+    return np.asarray(np.maximum(subspace.deviations, 1e-30) ** -2)
 
 
 def _filled(values: Array, has_blanks: bool) -> Array:

@@ -33,7 +33,7 @@ def refine(evidence: Evidence, start: Array, control: Control) -> tuple[Array, s
         if control.monitored and control.notify(n_iter, size, refinement.unmixing()):
             return refinement.unmixing(), "stopped", np.array(history)
         # While steps shrink fast, the next one is what remains of the error.
-        remaining = size * min(1, 1.5 * size / previous) if previous < np.inf else size
+        remaining = size * min(1, max(1.5 * size / previous, 0.15)) if previous < np.inf else size
         previous = max(size, 1e-300)
         if on_all and remaining <= tolerance:
             return refinement.unmixing(), "converged", np.array(history)

@@ -45,8 +45,8 @@ def separate(
         power. ``"cumulant"`` uses the first alone, and ``"time-frequency"`` the other two.
         ``"jade"`` and ``"sobi"`` are the classics, and ``"ar-ml"`` is the exact likelihood of
         Gaussian autoregressive sources. The thesis's ``"t-aluja"``, ``"t-aluja-a"``,
-        ``"luj1d"``, ``"aluja"``, ``"a-cluja"``, ``"g-cluja"`` and ``"c-cluja"`` run on
-        fourth-order cumulants.
+        ``"luj1d"``, ``"aluja"``, ``"a-cluja"``, ``"g-cluja"`` and ``"c-cluja"``, and its
+        comparators ``"uwedge"``, ``"cjdi"`` and ``"jtjd"``, run on fourth-order cumulants.
     output : {"zero-forcing", "mmse"}
         Whether a source has the least interference, or the least interference and noise together.
     cumulant : {"c22", "c31", "c40"}
@@ -93,6 +93,9 @@ def separate(
     check_choice(output, "output", ("zero-forcing", "mmse"))
     check_choice(cumulant, "cumulant", ("c22", "c31", "c40"))
     check_choice(reduction, "reduction", ("whiten", "project"))
+    for name, value, owner in (("lags", lags, "sobi"), ("order", order, "ar-ml")):
+        if value is not None and method != owner:
+            raise ValueError(f"{name} is an option of method={owner!r}, and method is {method!r}")
     control = Control(tol, max_iter, callback, progress, n_threads)
     source = as_signals(signals, n_threads)
     if init is not None:

@@ -7,7 +7,7 @@ from .._control import Control
 from .._core import native
 from .._signals import as_signals
 from .._signals.sampling import excerpt
-from ._evidence import Evidence
+from ._evidence import Evidence, start_size
 from ._matrix_routes import diagonalize_hermitian
 
 _UNRESOLVED = 6  # Information, relative to chance, below which the cells leave a pair mixed.
@@ -22,7 +22,7 @@ def non_gaussian_start(
 ) -> tuple[Array, bool]:
     """Combine `rows`, by default all, into non-Gaussian outputs; say whether all clearly are."""
     rows = np.eye(len(evidence.sample)) if rows is None else rows
-    sample = excerpt(as_signals(evidence.sample, 1, any_length=True), max(4096, 256 * len(rows)))
+    sample = excerpt(as_signals(evidence.sample, 1, any_length=True), start_size(len(rows)))
     return native.separation.start(sample, rows, effort, evidence.n_threads)
 
 
@@ -52,9 +52,8 @@ def _gain_and_loss(evidence: Evidence, rows: Array) -> Array:
     statistics = evidence.non_gaussianity(rows) / memory  # Correlated samples inflate them.
     n_values = evidence.sample.shape[1] * (1 + evidence.whitened.is_complex)
     n_pairs = len(rows) * (len(rows) - 1) / 2
-    return np.array(
-        [np.maximum(statistics - _CHANCE_STATISTIC, 0).sum(), n_values * n_pairs * misfit]
-    )
+    gain = np.maximum(statistics - _CHANCE_STATISTIC / memory**0.5, 0).sum()
+    return np.array([gain, n_values * n_pairs * misfit / memory.mean()])
 
 
 def _groups(linked: Array) -> list[list[int]]:

@@ -85,7 +85,9 @@ def _real_share_of_information(
         n_cells = len(evidence.cells.covariances)
         # Drifts put all their power in one cell, and very few of its values.
         in_one_cell = np.minimum(seen.memory[:, None], seen.memory) / n_cells
-        chance = evidence.cells.chance * (1 + 2 / math.sqrt(n_cells)) + 20 / n_cells * in_one_cell**4
+        chance = (
+            evidence.cells.chance * (1 + 2 / math.sqrt(n_cells)) + 20 / n_cells * in_one_cell**4
+        )
         real += seen.cell_weights * np.maximum(apparent - chance, 0)
     share = real / np.maximum(in_scores + in_cells, 1e-30)
     np.fill_diagonal(share, 1)
@@ -93,7 +95,8 @@ def _real_share_of_information(
 
 
 def _dependent(evidence: Evidence, seen: Assessment, rows: Array) -> Array:
-    if evidence.has_cells and seen.misfit > 0.01 + evidence.cells.chance / 2:
+    parts = 1 + evidence.whitened.is_complex
+    if evidence.has_cells and seen.misfit > 0.005 + 0.3 * evidence.cells.chance * parts:
         return np.ones(len(rows), bool)
     # Powers that rise and fall together do no harm to a pair that the cells tell apart.
     weights = seen.score_weights * (seen.power_ratios * seen.power_ratios.T < 1.5)

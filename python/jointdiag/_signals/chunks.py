@@ -35,7 +35,10 @@ def reduce(array: Any, job: Pass) -> Any:
     terms = [
         dask.delayed(Pass.run)(shared, chunk, start, length)
         for chunk, start, length in zip(
-            array.to_delayed()[0], accumulate(lengths, initial=0), lengths, strict=False
+            array.to_delayed(optimize_graph=False)[0],
+            accumulate(lengths, initial=0),
+            lengths,
+            strict=False,
         )
     ]
     while len(terms) > 1:

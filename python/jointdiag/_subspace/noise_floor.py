@@ -37,6 +37,16 @@ def is_white_gaussian(whitened: Array) -> bool:
     return not _stands_out(length * _energy(cumulants) / variance, degrees)
 
 
+def is_independent(first: Array, second: Array) -> bool:
+    """Whether the powers of two sets of whitened directions are uncorrelated.
+
+    Mixtures of many sources look Gaussian, but their power follows that of the other mixtures.
+    """
+    one, other = (np.square(np.abs(part)).sum(axis=0) for part in (first, second))
+    one, other = one - one.mean(), other - other.mean()
+    return bool(len(one) * (one @ other) ** 2 <= 4.5**2 * (one @ one) * (other @ other))
+
+
 def _energy(matrix: Array) -> float:
     return float(np.vdot(matrix, matrix).real)
 

@@ -20,7 +20,7 @@ def occupied_directions(signals: Signals, n_wanted: int | None, keep: Keep | Non
     about = centre(signals, keep)
     scaled = covariance(signals, about, keep)
     deviation = np.sqrt(scaled.diagonal().real)  # Relative to each channel's size.
-    alive = deviation > 8 * (_SINGLE / 4 if is_single(signals.dtype) else _DOUBLE)
+    alive = deviation > (2 * _SINGLE if is_single(signals.dtype) else 256 * _DOUBLE)
     if not alive.any():
         raise ValueError("signals has no variance: every channel is constant")
     deviation = np.where(alive, deviation, 1.0)

@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from .._checks import Array, check_count
-from .._signals import Signals
+from .._signals import Signals, as_signals
 from .._signals.sampling import excerpt
 from .moments import Keep
-from .noise_floor import count_above_equal_powers, is_white_gaussian
+from .noise_floor import count_above_equal_powers, is_independent, is_white_gaussian
 from .rank import occupied_directions
 from .subspace import Subspace
 
@@ -68,7 +68,8 @@ def _count_above_floor(signals: Signals, subspace: Subspace, powers: Array) -> i
     samples = excerpt(signals, max(4096, 64 * rank))
     if subspace.keep is not None:
         samples = samples[:, subspace.keep(samples)]
-    floor = subspace.filters[count:] @ (
-        (samples - subspace.mean[:, None]) / subspace.scale[:, None]
-    )
-    return count if is_white_gaussian(floor) else rank
+    whitened = subspace.whiten(
+        as_signals(samples, signals.n_threads, any_length=True), single=True
+    ).array()
+    floor = whitened[count:]
+    return count if is_independent(whitened[:count], floor) and is_white_gaussian(floor) else rank

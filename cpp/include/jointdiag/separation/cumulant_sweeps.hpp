@@ -1,6 +1,6 @@
 #pragma once
 
-#include "jointdiag/separation/start.hpp"
+#include "jointdiag/separation/fixed_point.hpp"
 
 // T-ALUJA-A on the cumulant c22 without forming it: thesis (4.45), or (4.49) for real signals,
 // for all pairs at once. A sweep is two passes, and takes n^2 memory instead of n^4.
@@ -81,36 +81,6 @@ std::optional<Matrix<Scalar>> cumulant_sweeps(const WhiteSample<Scalar>& white,
     if (converged) return rows;
   }
   return std::nullopt;
-}
-
-enum class Effort {
-  quick,     ///< A few iterations on the kurtosis.
-  thorough,  ///< Where the kurtosis is too weak a guide, the soft contrast takes over.
-  sweeps,    ///< And where it is not, T-ALUJA-A follows.
-};
-
-template <class Scalar>
-struct Start {
-  Matrix<Scalar> unmixing;
-  bool is_clear;  ///< Whether the kurtosis alone shows that no output is Gaussian.
-};
-
-/// Combines `rows` into outputs that are as far from Gaussian as they can be.
-template <class Scalar>
-Start<Scalar> non_gaussian_start(const Whitened<Scalar>& samples, const Matrix<Scalar>& rows,
-                                 Effort effort, int n_threads) {
-  require(samples.cols > 0 && rows.rows() > 0, "the start needs samples and rows");
-  const WhiteSample<Scalar> white(samples, rows, n_threads);
-  const auto needed = static_cast<int>(8 + std::sqrt(rows.rows()));
-  const auto first = kurtosis_start(white, effort == Effort::quick ? needed : 2 * needed);
-  std::optional<Matrix<Scalar>> found;
-  if (first.converged || effort == Effort::quick) {
-    found = effort == Effort::sweeps ? cumulant_sweeps(white, first.matrix) : first.matrix;
-  }
-  if (!found) found = fixed_point(white, first.matrix, Contrast::soft, 1e-3, 2 * needed).matrix;
-  Matrix<Scalar> unmixing = product(*found, white.whitener);
-  normalize_rows(unmixing);
-  return {std::move(unmixing), first.converged};
 }
 
 }  // namespace jointdiag::separation

@@ -98,7 +98,7 @@ void Refinement<Scalar>::forget_steps() {
 template <class Scalar>
 void Refinement<Scalar>::refit(const Whitened<Scalar>& samples, bool with_alphabets) {
   // Scores that kept following their outputs could chase them for ever.
-  const double resolved = 0.01 * std::exp2(std::max(n_fits_ - 6, 0));
+  const double resolved = 0.1 * std::exp2(std::max(n_fits_ - 6, 0));
   std::vector<Index> stale;
   for (Index i = 0; i < size(); ++i) {
     if (abs2(drift_[i]) * seen_.information[i] > resolved) stale.push_back(i);
@@ -209,7 +209,8 @@ void Refinement<Scalar>::advance() {
           inner(leaks, last_leaks_) / (inner(last_leaks_, last_leaks_) + 1e-3);
       double& rate = rates_(i, j);
       rate = persistence < -0.5 ? 0.5 * rate : std::min(1.0, 1.3 * rate);
-      const double momentum = persistence > 0.5 && inner(leaks, last_step_) > 0 ? 0.6 : 0;
+      const double momentum =
+          persistence > 0.5 && inner(leaks, last_step_) > 0 ? (persistence > 0.9 ? 0.9 : 0.6) : 0;
       for (const auto& [a, b] : {std::pair(i, j), std::pair(j, i)}) {
         const Scalar step = rate * leaks(a, b) + momentum * last_step_(a, b);
         last_step_(a, b) = step / std::sqrt(std::max(1.0, abs2(step / (0.2 * rate))));

@@ -9,9 +9,9 @@ namespace jointdiag::separation {
 struct Score {
   static constexpr int max_features = 13;
   Point turn = 1;
-  Point quartic = 1;  ///< The phase of <y^4>, after the turn.
-  float inverse_median = 1;
-  float power_limit = 0;  ///< Polynomials, which sub-Gaussian outputs get, are linear above this.
+  Point quartic = 1;        ///< The phase of <y^4>, after the turn.
+  float inverse_width = 1;  ///< Of the squared mean modulus, which heavy tails hardly sway.
+  float power_limit = 0;    ///< Polynomials, which sub-Gaussian outputs get, are linear above this.
   SymbolModel symbols;
   std::array<float, max_features> weights{};
   std::array<double, 2> power{};        ///< Of each part of y.
@@ -40,7 +40,7 @@ EIGEN_ALWAYS_INLINE void visit_radial(Lanes<Scalar> y, Floats g, Floats exponent
 template <class Scalar, class Visit>
 EIGEN_ALWAYS_INLINE void visit_saturating(const Score& score, Lanes<Scalar> y, const Visit& visit) {
   const Floats one = Floats::all(1);
-  const Floats relative = y.power() * Floats::all(score.inverse_median);
+  const Floats relative = y.power() * Floats::all(score.inverse_width);
   const Floats sharp = rsqrt(Floats::all(0.03F) + relative);
   const Floats smooth = rsqrt(one + relative);
   const Floats falling = one / (Floats::all(4) + relative);

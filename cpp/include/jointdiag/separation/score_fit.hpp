@@ -29,7 +29,7 @@ Score choose_features(Tile<float>& outputs, Index channel, Index length, bool wi
     each([&](L y, Index t) { (y * L::all(score.turn)).store(outputs, channel, t); });
   }
   L second = L::all(0), fourth = second, eighth = second;
-  Floats powers = Floats::zero(), squared_powers = powers, peak = powers;
+  Floats powers = Floats::zero(), squared_powers = powers, peak = powers, sizes = powers;
   each([&](L y, Index) {
     const L square = y * y;
     const L quartic = square * square;
@@ -38,18 +38,12 @@ Score choose_features(Tile<float>& outputs, Index channel, Index length, bool wi
     eighth += quartic * quartic;
     powers += y.power();
     squared_powers += square.power();
+    sizes += sqrt(y.power());
     peak = max(peak, y.power());
   });
 
-  std::array<float, 127> picks{};
-  for (size_t k = 0; k < picks.size(); ++k) {
-    const auto t = static_cast<Index>(k * length / picks.size());
-    for (Index part = 0; part < L::parts; ++part)
-      picks[k] += abs2(outputs.row(channel * L::parts + part)[t]);
-  }
-  std::nth_element(picks.begin(), picks.begin() + picks.size() / 2, picks.end());
-  score.inverse_median = 1 / std::max(picks[picks.size() / 2], 1e-10F);
-
+  const float width = sizes.sum() / static_cast<float>(length);
+  score.inverse_width = 1 / std::max(width * width, 1e-10F);
   const double total = std::max<double>(powers.sum(), 1e-30);
   const double kurtosis =
       (static_cast<double>(length) * squared_powers.sum() - abs2(second.sum())) / (total * total) -
