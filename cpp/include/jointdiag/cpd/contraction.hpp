@@ -46,8 +46,8 @@ class Contraction {
     if (half == 1) {
       result = halves_.template sum_over_blocks<Scalar>(
           height, halves_.size(1), [&](Index first, Index count, Matrix<Scalar>& sum, Index) {
-            multiply(some_columns(chain, first, count),
-                     halves_.columns(data_, first, count).transpose(), sum, Update::add);
+            multiply_streamed(some_columns(chain, first, count),
+                              halves_.columns(data_, first, count).transpose(), sum, true);
           });
       return;
     }
@@ -56,7 +56,8 @@ class Contraction {
     parallel_for(n_shares, halves_.n_threads(), [&](Index share, int) {
       const Index first = share * result.cols() / n_shares;
       const Index count = (share + 1) * result.cols() / n_shares - first;
-      multiply(chain, halves_.columns(data_, first, count), some_columns(result, first, count));
+      multiply_streamed(chain, halves_.columns(data_, first, count),
+                        some_columns(result, first, count));
     });
   }
 

@@ -24,8 +24,9 @@ class CoreTensor {
       const Index n_dropped = tensor.size() - view().size();
       noise_ = n_dropped > 0 ? (energy - data_->energy()) / static_cast<double>(n_dropped) : 0;
     };
-    // At least two spare directions; up to a multiple of four, more cost nothing.
-    const Index narrow = std::max<Index>(8, (rank + 5) / 4 * 4);
+    // At least two spare directions. Up to a multiple of four more cost the first product nothing,
+    // but at a high order they would swell the core.
+    const Index narrow = tensor.order() > 4 ? rank + 2 : std::max<Index>(8, (rank + 5) / 4 * 4);
     const Index wide = std::max(narrow, 2 * rank + 2);
     compress(narrow, Effort::quick);
     if (data_->energy() > energy * (1 - 1e3 * epsilon<Scalar>)) return;

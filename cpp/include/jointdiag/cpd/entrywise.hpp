@@ -77,9 +77,10 @@ void observed_curvature(Halves<Scalar>& halves, const std::uint8_t* observed,
         const std::uint8_t* EIGEN_RESTRICT seen = observed + first * block.rows;
         Scalar* EIGEN_RESTRICT values = block.data;
         for (Index i = 0; i < block.rows * count; ++i) values[i] = if_observed(seen[i], values[i]);
-        multiply(view(trailing[0]).conjugate(), block, some_columns(partials[0], first, count));
-        multiply(some_columns(leading[0], first, count).conjugate(), block.transpose(), sum,
-                 Update::add);
+        multiply_streamed(view(trailing[0]).conjugate(), block,
+                          some_columns(partials[0], first, count));
+        multiply_streamed(some_columns(leading[0], first, count).conjugate(), block.transpose(),
+                          sum, true);
       });
   const Matrix<Scalar> conjugates = factors.entries.conjugate();
   for (Index mode = 0; mode < factors.order(); ++mode) {

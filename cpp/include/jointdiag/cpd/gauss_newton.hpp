@@ -60,7 +60,7 @@ class Curvature {
     for (Index mode = 0; mode < factors.order(); ++mode) {
       couple(mode);
       transform_mode(factors, mode, damped_[mode], step, result);
-      transform_mode(factors, mode, coupling_, factors.entries, result, Update::add);
+      transform_mode(factors, mode, coupling_, factors.entries, result, true);
     }
   }
 

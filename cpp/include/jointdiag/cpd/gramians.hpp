@@ -1,6 +1,7 @@
 #pragma once
 
 #include "jointdiag/cpd/factors.hpp"
+#include "jointdiag/linalg/streamed_product.hpp"
 
 namespace jointdiag::cp {
 
@@ -54,7 +55,7 @@ void overlap(const Factors<Scalar>& factors, const Matrix<Scalar>& left,
              const Matrix<Scalar>& right, Index mode, Matrix<Scalar>& result) {
   result.resize(factors.height(), factors.rank());
   const auto rows = factors.part(right, mode).block(0, 0, factors.rank(), factors.length(mode));
-  multiply(factors.part(left, mode).conjugate(), rows.transpose(), result);
+  multiply_streamed(factors.part(left, mode).conjugate(), rows.transpose(), result);
 }
 
 /// The Gram matrices A^H A of the factors, and their entrywise products. Heights are padded.
@@ -103,10 +104,9 @@ class Gramians {
 /// Multiplies one mode of `source`, which has the layout of the factors, by a padded R x R matrix.
 template <class Scalar>
 void transform_mode(const Factors<Scalar>& layout, Index mode, const Matrix<Scalar>& matrix,
-                    const Matrix<Scalar>& source, Matrix<Scalar>& target,
-                    Update update = Update::assign) {
+                    const Matrix<Scalar>& source, Matrix<Scalar>& target, bool add = false) {
   const auto rows = layout.part(source, mode).block(0, 0, layout.rank(), layout.length(mode));
-  multiply(matrix, rows, layout.part(target, mode), update);
+  multiply_streamed(matrix, rows, layout.part(target, mode), add);
 }
 
 }  // namespace jointdiag::cp

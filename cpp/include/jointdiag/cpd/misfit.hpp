@@ -138,7 +138,8 @@ class Misfit {
   void mode_descent(const Factors<Scalar>& factors, Index mode, Matrix<Scalar>& result) {
     contraction_.contract(factors, mode, result);
     gramians_.product(normal_, mode);
-    transform_mode(factors, mode, normal_, factors.entries, result, Update::subtract);
+    negated_ = -normal_;
+    transform_mode(factors, mode, negated_, factors.entries, result, true);
   }
 
   /// Replaces the shared normal matrix by one for each row. A row may have too few observations to
@@ -173,6 +174,7 @@ class Misfit {
   typename Gramians<Scalar>::Energies energies_;
   Matrix<Scalar> sums_;
   Matrix<Scalar> normal_;
+  Matrix<Scalar> negated_;
   double last_value_ = std::numeric_limits<double>::infinity();
   double resolution_ = 0;
 };

@@ -28,7 +28,7 @@ void solve_rows(const Matrix<Scalar>& normals, Index rank, const View<Scalar>& r
     }
     if (i % 64 == 63) check_interrupt();
   }
-  if (shared) multiply(inverse, residuals.block(0, 0, rank, rows.cols), rows, Update::add);
+  if (shared) multiply_streamed(inverse, residuals.block(0, 0, rank, rows.cols), rows, true);
 }
 
 /// A few rounds of coordinate descent that keep the rows at zero or above.

@@ -2,7 +2,7 @@
 
 #include "jointdiag/core/parallel.hpp"
 #include "jointdiag/cpd/dense_tensor.hpp"
-#include "jointdiag/linalg/product.hpp"
+#include "jointdiag/linalg/streamed_product.hpp"
 
 // Products with one mode of a tensor, which is read in place.
 namespace jointdiag {
@@ -86,6 +86,16 @@ Matrix<Scalar> mode_gram(const TensorView<Scalar>& tensor, Index mode, int n_thr
   return sum;
 }
 
+/// Tensors with fewer entries are read from the cache.
+constexpr Index cached_entries = Index{1} << 19;
+
+template <class Scalar>
+void copy_entries(const View<const Scalar>& source, const View<Scalar>& target) {
+  for (Index i = 0; i < source.rows; ++i) {
+    for (Index j = 0; j < source.cols; ++j) target(i, j) = source(i, j);
+  }
+}
+
 /// The tensor whose unfolding is `matrix` times this one's.
 template <class Scalar>
 Tensor<Scalar> mode_product(const TensorView<Scalar>& tensor, Index mode,
@@ -95,9 +105,22 @@ Tensor<Scalar> mode_product(const TensorView<Scalar>& tensor, Index mode,
   Tensor<Scalar> result(shape);
   const Unfolding<const Scalar> source(tensor.data, tensor.shape, mode);
   const Unfolding<Scalar> target(result.entries.data(), shape, mode);
-  parallel_for(
-      source.n_panels(), threads_for_pass(tensor, matrix.rows, n_threads),
-      [&](Index index, int) { multiply(matrix, source.panel(index), target.panel(index)); });
+  const int n_used = threads_for_pass(tensor, matrix.rows, n_threads);
+  if (is_complex<Scalar> || tensor.size() < cached_entries) {
+    parallel_for(source.n_panels(), n_used, [&](Index index, int) {
+      multiply(matrix, source.panel(index), target.panel(index));
+    });
+    return result;
+  }
+  Matrix<Scalar> padded = Matrix<Scalar>::Zero(Pack<Scalar>::padded(matrix.rows), matrix.cols);
+  copy_entries(matrix, view(padded));
+  std::vector<Matrix<Scalar>> buffers(n_used, Matrix<Scalar>(padded.rows(), source.panel(0).cols));
+  parallel_for(source.n_panels(), n_used, [&](Index index, int worker) {
+    const auto part = target.panel(index);
+    const auto buffer = view(buffers[worker]).block(0, 0, padded.rows(), part.cols);
+    multiply_streamed(padded, source.panel(index), buffer);
+    copy_entries(buffer.block(0, 0, part.rows, part.cols).read_only(), part);
+  });
   return result;
 }
 
