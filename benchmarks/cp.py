@@ -101,7 +101,7 @@ def constrained_row(name, tensor, rank, mask, nonnegative):
 
 
 def optimum_row(name, n_draws):
-    """The optimum is the lower of our residual and that of a descent from the true factors."""
+    """Count the draws that end no higher than a descent from the true factors."""
     reached = 0
     for seed in range(n_draws):
         tensor, factors = cp_problems.FAMILIES[name](seed)

@@ -31,7 +31,7 @@ def cpd(
     callback: Callback | None = None,
     progress: bool = False,
     n_threads: int | None = None,
-    random_state: int | np.random.Generator = 0,
+    random_state: "int | np.random.Generator" = 0,
 ) -> CPDecomposition:
     """Fit a sum of `rank` outer products to a tensor by least squares (CP, or PARAFAC).
 
