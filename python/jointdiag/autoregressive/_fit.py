@@ -106,7 +106,8 @@ def fit(
     warn_unless_converged(found["status"], variant, len(found["history"]))
     keeps_order = taps is not None or start is not None or len(set(listed)) > 1
     result = _assemble(found, source, subspace, variant, keeps_order)
-    if result.status == "unreliable" and result.converged:
+    cut_short = found["status"] == "stopped" or (max_iter is not None and not result.converged)
+    if "unreliable" in result.source_status and not cut_short:
         warn(f"the fit is unreliable. {' '.join(result.notes)}", IdentifiabilityWarning)
     return result
 
