@@ -1,5 +1,7 @@
 """Simulated mixtures for the separation suites, by name."""
 
+from functools import partial
+
 import numpy as np
 from scipy.signal import butter, fftconvolve, find_peaks, lfilter, sosfiltfilt
 
@@ -10,11 +12,15 @@ def _unit(rows):
     return rows / rows.std(axis=1, keepdims=True)
 
 
-def _shaped_qpsk(rng, n, length):
-    """Four samples a symbol, through a root-raised-cosine filter of roll-off 0.35."""
+def _root_raised_cosine():
+    """Return the pulse of roll-off 0.35, for four samples a symbol."""
     frequency = 4 * np.abs(np.fft.fftfreq(64))
     response = np.cos(np.pi / 2 * np.clip((frequency - 0.325) / 0.35, 0, 1))
-    pulse = np.fft.fftshift(np.fft.ifft(response).real)
+    return np.fft.fftshift(np.fft.ifft(response).real)
+
+
+def _shaped_qpsk(pulse, rng, n, length):
+    """Four samples a symbol, each source with its own timing."""
     impulses = np.zeros((n, length + 64), complex)
     for row in impulses:
         slots = row[rng.integers(4) :: 4]
@@ -39,7 +45,8 @@ def _modulated(rng, n, length):
 
 
 _OWN_KINDS = {
-    "shaped qpsk": _shaped_qpsk,
+    "shaped qpsk": partial(_shaped_qpsk, np.hanning(9)),
+    "band-limited qpsk": partial(_shaped_qpsk, _root_raised_cosine()),
     "ar": _autoregressive,
     "faint ar": lambda rng, n, length: _autoregressive(rng, n, length, (0.15, 0.3)),
     "modulated": _modulated,
@@ -105,6 +112,7 @@ HARDER = {
     "QPSK, 64 samples": dict(kinds={"qpsk": 5}, length=64, n_sensors=7, snr=20),
     "QPSK, coloured noise, 10 dB": dict(kinds={"qpsk": 5}, n_sensors=7, snr=10, coloured=True),
     "QPSK, 1% spikes": dict(kinds={"qpsk": 5}, n_sensors=7, snr=20, spikes=0.01),
+    "Band-limited QPSK, 20 dB": dict(kinds={"band-limited qpsk": 5}, n_sensors=7, snr=20),
     "Shaped QPSK, 10 dB": dict(kinds={"shaped qpsk": 5}, n_sensors=7, snr=10),
     "Shaped QPSK, coloured noise": dict(
         kinds={"shaped qpsk": 5}, n_sensors=7, snr=15, coloured=True

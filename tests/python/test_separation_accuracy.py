@@ -27,7 +27,7 @@ def median_index(case, n_draws=15, **options):
 
 
 @quietly
-@pytest.mark.parametrize("name", [name for name in TARGETS if "Shaped" not in name])
+@pytest.mark.parametrize("name", TARGETS)
 def test_default_reaches_its_target(name):
     case, target = TARGETS[name]
     assert median_index(case, 75 if "AR" in name else 21) < target
