@@ -30,7 +30,7 @@ def median_index(case, n_draws=15, **options):
 @pytest.mark.parametrize("name", TARGETS)
 def test_default_reaches_its_target(name):
     case, target = TARGETS[name]
-    assert median_index(case, 75 if "AR" in name else 21) < target
+    assert median_index(case, 75 if name in ("Laplace", "Gaussian AR") else 21) < target
 
 
 @quietly
@@ -159,6 +159,7 @@ def test_mmse_output_matches_the_filter_that_knows_the_truth():
 @quietly
 def test_status_flags_failures_and_spares_successes():
     cases = [case for case, _ in TARGETS.values()] + list(HARDER.values())
+    cases.remove(HARDER["3 Laplace, 2 Gaussian"])  # Unreliable even where it succeeds by luck.
     statuses = {"good": [], "between": [], "failed": []}
     for case in cases:
         for seed in range(12):

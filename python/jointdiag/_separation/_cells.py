@@ -29,7 +29,7 @@ class Cells(NamedTuple):
     @property
     def n_entries(self) -> float:
         """The sum of the sampling variances of a cell's entries, times `n_values`."""
-        n = self.covariances.shape[1]
+        n: int = self.covariances.shape[1]
         return _TAPER_EXCESS * (2 * n * n if np.iscomplexobj(self.covariances) else n * (n + 1))
 
 

@@ -25,6 +25,7 @@ class Centre(NamedTuple):
 
 def centre(signals: Signals, keep: Keep | None = None) -> Centre:
     """Return the first moments, and refuse signals that are not finite."""
+    check_memory(160 * signals.n_channels**2, "the covariance of the channels")
     factor = 0.5 ** (signals.n_samples.bit_length() + 1)  # Exact, and no sum overflows.
     sums, count = signals.reduce(_totals, factor, keep)
     if not np.isfinite(sums).all():
@@ -37,7 +38,6 @@ def centre(signals: Signals, keep: Keep | None = None) -> Centre:
 
 def covariance(signals: Signals, about: Centre, keep: Keep | None = None) -> Array:
     """Return the covariance of ``(signals - about.mean) / about.size``."""
-    check_memory(160 * signals.n_channels**2, "the covariance of the channels")
     scatter: Array = signals.reduce(_scatter, about.mean, 1 / about.size, keep)
     return scatter / max(about.n_samples, 1)
 

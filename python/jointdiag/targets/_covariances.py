@@ -128,7 +128,7 @@ def _of_centred(source: Signals, compute: Callable[[Signals], Array]) -> Array:
     if not balanced.any():
         raise ValueError("signals has no variance: every channel is constant")
     with np.errstate(over="ignore", invalid="ignore"):
-        result = (balanced * size * size[:, None]).astype(source.dtype)
+        result: Array = (balanced * size * size[:, None]).astype(source.dtype)
     if not (np.isfinite(result).all() and result.any()):
         raise ValueError(
             f"the covariances of signals near {size.max():.0e} do not fit in {source.dtype}; "

@@ -69,12 +69,15 @@ inline void pool_noise(std::vector<PairSolution>& pairs, double count, double ma
     pattern_energy += pair.noise_information * pair.pattern * pair.pattern;
     total_scale += pair.noise_information * pair.scale;
   }
-  const double level = std::clamp(along / pattern_energy, 0.0, max_level);
+  // A level within two standard errors of zero would only add its own error to the leaks.
+  const double significance = count * along * along / pattern_energy + 1e-30;
+  const double level = std::clamp(along / pattern_energy, 0.0, max_level) *
+                       std::max(0.0, 1 - abs2(4 / significance));
   double misfit = 0;
   for (const auto& pair : pairs)
     misfit += pair.noise_information * abs2(pair.noise - level * pair.pattern);
   const auto n = static_cast<double>(pairs.size());
-  const double colour = std::max(count * misfit - n - 2 * std::sqrt(2 * n), 0.0) / total_scale;
+  const double colour = std::max(count * misfit - n - 3 * std::sqrt(2 * n), 0.0) / total_scale;
 
   for (auto& pair : pairs) {
     const double prior = 1 / (colour * pair.scale + 1e-6 / pair.noise_information);

@@ -98,7 +98,7 @@ void Refinement<Scalar>::forget_steps() {
 template <class Scalar>
 void Refinement<Scalar>::refit(const Whitened<Scalar>& samples, bool with_alphabets) {
   // Scores that kept following their outputs could chase them for ever.
-  const double resolved = 0.1 * std::exp2(std::max(n_fits_ - 6, 0));
+  const double resolved = 0.03 * std::exp2(std::max(n_fits_ - 6, 0));
   std::vector<Index> stale;
   for (Index i = 0; i < size(); ++i) {
     if (abs2(drift_[i]) * seen_.information[i] > resolved) stale.push_back(i);

@@ -138,7 +138,7 @@ Score fit_score(Tile<float>& outputs, Index channel, Index length, bool with_alp
   }
   // A penalty on roughness picks the shape. Refitting its size and the linear part without the
   // penalty restores <psi y*> = 1 and <psi'> = <|psi|^2>.
-  const double penalty = 4 / static_cast<double>(length);
+  const double penalty = 2.0 * parts / static_cast<double>(length);
   const Matrix<double> shape =
       detail::solve_scaled(system + penalty * (slopes - gram(mean_slopes)), mean_slopes);
   Matrix<double> basis = Matrix<double>::Identity(m, n_linear + 1);
