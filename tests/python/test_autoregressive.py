@@ -297,6 +297,11 @@ def test_bad_options_are_named(options, message):
         ar.fit(mixed(M4, 100)[0], **options)
 
 
+def test_qmv_states_its_limit():
+    with pytest.raises(ValueError, match="at most 32 sources"):
+        ar.fit(uniform(np.random.default_rng(0), (33, 500), False), variant="qmv", n_sources=33)
+
+
 def test_recordings(recordings):
     speech = recordings.speech()
     result = jd.separate(jd.simulate.mixture(speech)[0], method="ar-ml")

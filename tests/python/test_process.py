@@ -181,6 +181,7 @@ TOO_LARGE = {
     "cumulant_tensor": lambda: jd.targets.cumulant_tensor(noise(129, 1000)),
     "jade": lambda: jd.separate(noise(129, 1000) ** 3, method="jade"),
 }
+STATED_LIMITS = {"cumulant_tensor": "128", "jade": "128", "autoregressive": "at most 1000"}
 
 
 def refusal_under_a_cap(name):
@@ -201,7 +202,7 @@ def refusal_under_a_cap(name):
 def test_what_cannot_fit_is_refused_before_it_is_tried(name):
     with multiprocessing.get_context("fork").Pool(1) as pool:
         refusal = pool.apply_async(refusal_under_a_cap, [name]).get(60)
-    if name in ("cumulant_tensor", "jade"):
-        assert "128" in refusal
+    if name in STATED_LIMITS:
+        assert STATED_LIMITS[name] in refusal
     else:
         assert refusal.startswith("MemoryError") and "GB" in refusal

@@ -10,6 +10,7 @@ from .._checks import Array, as_double, check_array, check_memory
 from .._core import native
 from .._signals import Block, Signals
 
+_MAX_ORDER = 1000  # A step on one model costs the cube of its order.
 _BLOCK_VALUES = 2**19  # Per thread. A transformed block is used while it is still in the cache.
 
 
@@ -32,6 +33,8 @@ def statistics_of(
             f"signals is too short: order {order} needs at least {2 * order + 1} samples, found "
             f"{n_samples}; pass more samples or an order of at most {(n_samples - 1) // 2}"
         )
+    if order > _MAX_ORDER:
+        raise ValueError(f"the order must be at most {_MAX_ORDER}, found {order}")
     n_values = n * n * (n + 24 * order) + (300 * n + 24 * order) * order
     check_memory(n_values * (16 if signals.is_complex else 8), f"order {order} on {n} sources")
     lazy = replace(signals, in_memory=False).transform(matrix, mean, gain)
