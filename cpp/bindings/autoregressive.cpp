@@ -72,12 +72,14 @@ void bind_scalar(py::module_& module) {
   module.def("fit", &fit<Scalar>);
 }
 
-const Topic topic("autoregressive", [](py::module_& module) {
+void bind(py::module_& module) {
   bind_scalar<double>(module);
   bind_scalar<std::complex<double>>(module);
   module.def("default_order", &ar::default_order);
   module.attr("max_newton_sources") = ar::max_newton_sources;
-});
+}
+
+const Topic topic("autoregressive", bind);
 
 }  // namespace
 }  // namespace jointdiag::bindings::autoregressive_topic

@@ -75,10 +75,10 @@ def fit(
 
     Examples
     --------
-    >>> sources = jd.simulate.autoregressive_sources([[0.4, 0.25], [0.6, 0.8]], 5000)
+    >>> sources = jd.simulate.autoregressive_sources([[0.4, 0.2], [-0.6, -0.5]], 5000)
     >>> result = fit([[1, 0.2], [-0.4, 0.8]] @ sources, 2)
-    >>> np.abs(result.partial_autocorrelations - [[0.6, 0.8], [0.4, 0.25]]).max() < 0.03
-    np.True_
+    >>> result.partial_autocorrelations.round(1).tolist()
+    [[0.4, 0.2], [-0.6, -0.5]]
     """
     lowered = variant.lower() if isinstance(variant, str) else variant
     variant = check_choice(lowered, "variant", _VARIANTS)
