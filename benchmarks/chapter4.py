@@ -59,7 +59,7 @@ def run_setting(setting, n_draws, tiny):
     if tiny:
         shape, n, n_draws = (4, 5, 6), 3, 1
     elif shape == LARGE:
-        n_draws //= 10
+        n_draws = 5
     return convergence.by_method(
         [run_draw(shape, n, count, noise, seed) for seed in range(n_draws)]
     )

@@ -62,6 +62,10 @@ def run_draw(setting, seed):
         return jd.metrics.performance_index(unmixing @ mixing)
 
     runs = {}
+    init = None, list(np.random.default_rng([seed, 1]).normal(size=(4, n, n, 2)) @ [1, 1j])
+    for method in ("als", "lm"):
+        solve = partial(jd.cpd, tensors, n, method=method, init=init, max_iter=MAX_ITER)
+        runs[method] = convergence.follow(solve, lambda model: index(np.linalg.pinv(model[1][1])))
     for method in (*THESIS_METHODS, *COMPARATORS[setting.kind]):
         if method.startswith("t-"):
             start = [np.eye(n)] * 3
@@ -70,10 +74,6 @@ def run_draw(setting, seed):
         else:
             solve = partial(jd.diagonalize, matrices, method=method, init=np.eye(n), **shared)
             runs[method] = convergence.follow(solve, index)
-    init = None, list(np.random.default_rng([seed, 1]).normal(size=(4, n, n, 2)) @ [1, 1j])
-    for method in ("als", "lm"):
-        solve = partial(jd.cpd, tensors, n, method=method, init=init, max_iter=MAX_ITER)
-        runs[method] = convergence.follow(solve, lambda model: index(np.linalg.pinv(model[1][1])))
     return runs
 
 

@@ -46,6 +46,7 @@ py::dict diagonalize(const Array<Scalar>& array, std::optional<Index> n_componen
   fields["n_components"] = result.n_components;
   fields["collapsed"] = result.collapsed;
   fields["leakage"] = result.leakage;
+  fields["is_least_squares"] = result.is_least_squares;
   return fields;
 }
 

@@ -109,7 +109,7 @@ def test_routes_separate_an_independent_sample_exactly(method, kind, reduction):
     assert resumed.n_iter <= 2
 
 
-@pytest.mark.parametrize(("method", "level"), [("t-aluja-a", -32), ("aluja", -32), ("jade", -39)])
+@pytest.mark.parametrize(("method", "level"), [("t-aluja-a", -32), ("aluja", -32), ("cjdi", -32), ("jade", -39)])
 def test_noisy_qpsk_reaches_the_expected_median(method, level):
     indices = []
     for seed in range(15):
@@ -133,3 +133,12 @@ def test_routes_take_real_chunked_signals_and_one_source(method):
 def test_routes_refuse_too_many_sources(method):
     with pytest.raises(ValueError, match="128 channels"):
         jd.separate(jd.simulate.sources("uniform", 129, 400), method=method)
+
+
+@pytest.mark.parametrize(("kind", "structure"), [("c40", "auto"), ("c22", "hermitian")])
+def test_default_tensor_solver_does_not_take_sampling_error_for_white_noise(kind, structure):
+    signals, mixing = jd.simulate.mixture(jd.simulate.sources("qpsk", 8, 4096), 9)
+    tensors = jd.targets.cumulant_tensor_set(signals, kind)
+    result = jd.diagonalize_tensors(tensors, structure=structure)
+    assert result.method == "t-aluja-a"
+    assert jd.metrics.performance_index(result.diagonalizers[0] @ mixing) < -28

@@ -114,7 +114,8 @@ def test_result_follows_its_conventions(method):
     assert (np.diff(np.linalg.norm(result.diagonals, axis=0)) < 0).all()
     ratio = jd.metrics.off_diagonal_ratio(tensor_sweeps.transform(tensors, result.diagonalizers))
     assert result.residual == pytest.approx(ratio) == result.history[-1]
-    assert (result.n_iter, result.method) == (len(result.history), method)
+    assert result.n_iter == len(result.history)
+    assert result.method == method.replace("auto", "least-squares")
 
 
 @pytest.mark.parametrize("method", METHODS)

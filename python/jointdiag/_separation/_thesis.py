@@ -28,6 +28,9 @@ def solve(problem: Problem) -> Estimate:
     else:
         problem.control.present = lambda diagonalizer: diagonalizer @ whitener
         structure = "hermitian" if problem.cumulant == "c31" else "symmetric"
+        if problem.method == "cjdi" and problem.cumulant == "c22":
+            # CJDi needs matrices A D A^H, which here fix the second and the fourth index.
+            tensor, structure = tensor.transpose(0, 2, 1, 3), "hermitian"
         matrices, method = cumulants.distinct_matrices(tensor), problem.method
         estimate = diagonalize_set(matrices, method, structure, problem.control, start, method)
     return replace(estimate, unmixing=estimate.unmixing * gain)

@@ -36,7 +36,8 @@ def diagonalize_tensors(
     n_components : int, optional
         The size of each ``D[k]``; by default the least numerical rank of the three modes.
     method : {"auto", "t-aluja", "t-aluja-a"}
-        The default is the least-squares fit, found from an algebraic start and T-ALUJA-A sweeps.
+        The default takes an algebraic start and T-ALUJA-A sweeps, then the least-squares fit; but
+        it ends with the sweeps if the noise went through the mixture, as in a sample cumulant.
         The others are the thesis's algorithms alone; an iteration is one sweep.
     structure : {"auto", "general", "indscal", "hermitian", "symmetric"}
         The factors are (A1, A2, A3), (A1, A1, A3), (A, A, conj A) or (A, A, A).

@@ -57,12 +57,18 @@ def solve(
         "n_iter": len(fit["history"]),
         "residual": fit["residual"],
         "history": fit["history"],
-        "method": method,
+        "method": _what_ran(fit, method),
         "diagonalizers": tuple(part.astype(dtype, copy=False) for part in fit["diagonalizers"]),
         "factors": tuple(part.astype(dtype, copy=False) for part in fit["factors"]),
         "diagonals": fit["diagonals"].astype(dtype, copy=False),
         "structure": fit["structure"],
     }
+
+
+def _what_ran(fit: dict[str, Any], method: str) -> str:
+    if method != "auto":
+        return method
+    return "least-squares" if fit["is_least_squares"] else "t-aluja-a"
 
 
 def _warn_about(fit: dict[str, Any], name: str, method: str) -> None:

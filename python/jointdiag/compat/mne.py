@@ -153,12 +153,15 @@ def _fit_principal_components(ica: Any, signals: Array, n_components: int | floa
     """Set the PCA that MNE keeps, with one unit per channel type; return how many to separate."""
     rank = targets.numerical_rank(signals)
     peak = max(signals.max(), -signals.min())
-    covariance = targets.lagged_covariances(signals / peak, [0])[0]
+    centred = signals * (1 / peak)
+    mean = centred.mean(axis=1)
+    centred -= mean[:, None]
+    covariance = centred @ centred.T / (signals.shape[1] - 1)
     types, variances = _types(ica.info), covariance.diagonal()
     units = np.sqrt([variances[types == kind].mean() or 1.0 for kind in types])
     powers, vectors = np.linalg.eigh(covariance / units / units[:, None])
     ica.pre_whitener_ = peak * units[:, None]
-    ica.pca_mean_ = signals.mean(axis=1) / (peak * units)
+    ica.pca_mean_ = mean / units
     ica.pca_components_ = vectors.T[::-1].copy()
     ica.pca_explained_variance_ = np.maximum(powers[::-1], 0)
     if n_components is None:

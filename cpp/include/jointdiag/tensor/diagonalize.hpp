@@ -1,100 +1,22 @@
 #pragma once
 
+#include "jointdiag/tensor/conclusion.hpp"
 #include "jointdiag/tensor/detection.hpp"
 #include "jointdiag/tensor/search.hpp"
 
 namespace jointdiag {
-
-enum class TensorMethod {
-  automatic,  ///< An algebraic start, sweeps, and a least-squares fit that keeps the ties.
-  t_aluja,
-  t_aluja_a,
-};
-
-/// The tolerance bounds the largest shear of a named method's last sweep, and for the default the
-/// relative decrease of the squared error that may be left.
-template <class Scalar>
-struct TensorOptions : Control {
-  TensorMethod method = TensorMethod::automatic;
-  std::optional<TensorStructure> structure;  ///< Empty: detected.
-  std::optional<Index> n_components;         ///< Empty: the least numerical rank of a mode.
-  ModeMatrices<Scalar> init;                 ///< Diagonalizers; tied modes take their leader's.
-};
-
-/// Components come in order of falling energy. The residual is the relative off-diagonal norm.
-template <class Scalar>
-struct TensorResult : Report {
-  ModeMatrices<Scalar> diagonalizers;  ///< N x n, left inverses of the factors.
-  ModeMatrices<Scalar> factors;        ///< Unit columns whose largest entry is real and positive.
-  Matrix<Scalar> diagonals;            ///< K x N.
-  TensorStructure structure = TensorStructure::general;
-  Index n_components = 0;  ///< With `Status::rank_deficient`, the rank, and all else is empty.
-  bool collapsed = false;  ///< Rows locked onto one component, which never counts as converged.
-  /// For the default: the power that the misfit, taken as white noise, is expected to leak into
-  /// the worst row of B A. Near one, the data does not determine the diagonalizers.
-  double leakage = 0;
-};
-
 namespace sets {
 
-/// The order and the phases that make a result unique. `diagonals` go with the unit factors.
 template <class Scalar>
-void arrange(const Estimate<Scalar>& estimate, const Matrix<Scalar>& diagonals, double scale,
-             TensorResult<Scalar>& result) {
-  FactorList<Scalar> all = estimate.factors;
-  all.insert(all.begin(), diagonals);
-  CpModel<Scalar> model = cp::standard_model(std::move(all), 1);
-  result.diagonals = std::move(model.factors[0]);
-  for (Index j = 0; j < diagonals.cols(); ++j) {
-    cp::scale_column(result.diagonals, j, model.weights(j));
-  }
-  result.diagonals *= static_cast<Real<Scalar>>(scale);
-  result.factors.assign(model.factors.begin() + 1, model.factors.end());
-  for (std::size_t mode = 0; mode < result.factors.size(); ++mode) {
-    const Matrix<Scalar>& rows = estimate.diagonalizers[mode];
-    result.diagonalizers.push_back(solve(product(rows, result.factors[mode]), rows));
-  }
-  copy_leaders(result.structure, result.factors);
-  copy_leaders(result.structure, result.diagonalizers);
+double default_step_tolerance() {
+  return std::cbrt(epsilon<Scalar>) / 6;
 }
 
+/// Sweeps alone. As in the thesis, they stay in the row space of `init`.
 template <class Scalar>
-Index checked_size(const TensorView<Scalar>& set, const TensorOptions<Scalar>& options) {
-  require((set.order() == 3 || set.order() == 4) && set.size() > 0,
-          "expected a set of matrices or of third-order tensors");
-  require(set.order() == 4 || options.method == TensorMethod::automatic,
-          "T-ALUJA needs a set of third-order tensors");
-  require(fits_shape(options.structure.value_or(TensorStructure::general), set.shape),
-          "tied modes must have the same length");
-  require(options.max_iterations.value_or(1) > 0, "max_iterations must be positive");
-  const auto& init = options.init;
-  const Index shortest = *std::min_element(set.shape.begin() + 1, set.shape.end());
-  const Index size = options.n_components.value_or(init.empty() ? shortest : init[0].rows());
-  require(size >= 1 && size <= shortest, "n_components must be from 1 to the shortest mode");
-  require(init.empty() || static_cast<Index>(init.size()) + 1 == set.order(),
-          "init must hold one diagonalizer per mode");
-  for (std::size_t mode = 0; mode < init.size(); ++mode) {
-    require(init[mode].rows() == size && init[mode].cols() == set.shape[mode + 1],
-            "each diagonalizer of init must have shape (n_components, length of its mode)");
-  }
-  return size;
-}
-
-/// Factors that have lost rank, moved just far enough to have diagonalizers.
-template <class Scalar>
-ModeMatrices<Scalar> nudged(ModeMatrices<Scalar> factors, const ModeMatrices<Scalar>& bases) {
-  for (std::size_t mode = 0; mode < factors.size(); ++mode) {
-    for (Index j = 0; j < factors[mode].cols(); ++j) cp::normalize_column(factors[mode], j);
-    factors[mode] += std::sqrt(epsilon<Scalar>) * bases[mode];
-  }
-  return factors;
-}
-
-/// T-ALUJA or T-ALUJA-A alone. As in the thesis, the sweeps stay in the row space of `init`.
-template <class Scalar>
-Estimate<Scalar> run_named(const TensorView<Scalar>& set, const ModeMatrices<Scalar>& bases,
-                           const ModeMatrices<Scalar>& init, const SweepPlan& plan,
-                           Progress<Scalar>& progress) {
+Estimate<Scalar> sweep_alone(const TensorView<Scalar>& set, const ModeMatrices<Scalar>& bases,
+                             const ModeMatrices<Scalar>& init, const SweepPlan& plan,
+                             Progress<Scalar>& progress) {
   const Reduced<Scalar> reduced(set, bases, init.empty() ? adjoints(bases) : init,
                                 progress.n_threads);
   const Index n = bases[0].cols();
@@ -105,6 +27,33 @@ Estimate<Scalar> run_named(const TensorView<Scalar>& set, const ModeMatrices<Sca
   estimate.diagonalizers = products(estimate.diagonalizers, reduced.projections);
   estimate.factors = products(bases, estimate.factors);
   return estimate;
+}
+
+/// The default. Ties beyond `result.structure` are looked for if `detect` is set.
+template <class Scalar>
+void solve_by_default(const TensorView<Scalar>& set, const Subspaces<Scalar>& subspaces,
+                      const ModeMatrices<Scalar>& init, std::optional<double> tolerance,
+                      bool detect, Progress<Scalar>& progress, TensorResult<Scalar>& result) {
+  const int n_threads = progress.n_threads;
+  Report& report = progress.report;
+  Search<Scalar> search(set, subspaces, result.structure, tolerance, progress);
+  search.search_core(init);
+  if (search.sweeps_fit_better() && progress.allowed() > 0) {
+    const SweepPlan plan{result.structure, SweepKind::robust,
+                         tolerance.value_or(default_step_tolerance<Scalar>()),
+                         progress.allowed(50)};
+    const auto estimate =
+        sweep_alone(set, subspaces.bases, search.swept_diagonalizers(), plan, progress);
+    if (progress.allowed() == 0 || (report.converged() && !rows_collapsed(estimate, n_threads))) {
+      return conclude_sweeps(estimate, n_threads, result);
+    }
+  }
+  Model<Scalar> model = search.finish();
+  if (detect && progress.allowed() > 0) {
+    result.structure = add_hidden_ties(set, result.structure, model, n_threads);
+  }
+  if (report.status != Status::stopped) report.status = model.status;
+  conclude_fit(set, subspaces.bases, model, n_threads, result);
 }
 
 }  // namespace sets
@@ -142,38 +91,19 @@ TensorResult<Scalar> diagonalize_tensors(const TensorView<Scalar>& tensors,
   ModeMatrices<Scalar> init = options.init;
   copy_leaders(structure, init);
 
-  Progress<Scalar> progress{
-      {}, options.max_iterations.value_or(named ? 500 : 1000), n_threads, callback};
-  const auto conclude = [&](const Estimate<Scalar>& estimate, const Matrix<Scalar>& diagonals) {
-    static_cast<Report&>(result) = std::move(progress.report);
-    result.residual = estimate.residual;
-
-    if (result.collapsed && result.converged()) result.status = Status::stalled;
-    arrange(estimate, diagonals, data.scale(), result);
-    return std::move(result);
-  };
+  Progress<Scalar> progress{result, options.max_iterations.value_or(named ? 500 : 1000), n_threads,
+                            callback};
   if (named) {
-    const auto kind =
-        options.method == TensorMethod::t_aluja ? SweepKind::classic : SweepKind::adapted;
-    const double tolerance = options.tolerance.value_or(std::cbrt(epsilon<Scalar>) / 6);
-    const auto estimate = run_named(set, subspaces.bases, init,
-                                    {structure, kind, tolerance, progress.allowed()}, progress);
-    result.collapsed = rows_collapsed(estimate, n_threads);
-    return conclude(estimate, estimate.diagonals);
+    const bool classic = options.method == TensorMethod::t_aluja;
+    const SweepPlan plan{structure, classic ? SweepKind::classic : SweepKind::adapted,
+                         options.tolerance.value_or(default_step_tolerance<Scalar>()),
+                         progress.allowed()};
+    conclude_sweeps(sweep_alone(set, subspaces.bases, init, plan, progress), n_threads, result);
+  } else {
+    solve_by_default(set, subspaces, init, options.tolerance, may_hide_ties, progress, result);
   }
-  auto model = Search<Scalar>(set, subspaces, structure, options.tolerance, progress).run(init);
-  if (may_hide_ties && progress.allowed() > 0) {
-    structure = add_hidden_ties(set, structure, model, n_threads);
-  }
-  if (progress.report.status != Status::stopped) progress.report.status = model.status;
-  auto estimate = from_factors(set, model.factors, n_threads);
-  const bool singular = !estimate.is_invertible();
-  if (singular) estimate = from_factors(set, nudged(model.factors, subspaces.bases), n_threads);
-  const auto diagonals = fit_diagonals(set, estimate.factors, n_threads).diagonals;
-  result.collapsed = singular || components_collapsed(model);
-  result.leakage =
-      expected_leakage(estimate, diagonals, noise_per_entry(set, model) * data.energy());
-  return conclude(estimate, diagonals);
+  result.diagonals *= static_cast<Real<Scalar>>(data.scale());
+  return result;
 }
 
 }  // namespace jointdiag

@@ -96,7 +96,7 @@ constexpr const char* singular_init_message =
 /// The one report, budget and callback of all the stages of a search.
 template <class Scalar>
 struct Progress {
-  Report report;
+  Report& report;
   int max_iterations;
   int n_threads;
   Callback<ModeMatrices<Scalar>> callback;

@@ -37,12 +37,27 @@ bool components_collapsed(const Model<Scalar>& model) {
   return are_dependent(joint_overlaps(all));
 }
 
+/// The entries of a set, less the unknowns of a model without ties; at least one.
+template <class Scalar>
+Index n_spare_entries(const TensorView<Scalar>& set, Index rank) {
+  Index count = set.size();
+  for (const Index length : set.shape) count -= rank * (length - 1);
+  return std::max<Index>(count, 1);
+}
+
 /// The relative error energy that one entry adds, if the error is white.
 template <class Scalar>
 double noise_per_entry(const TensorView<Scalar>& set, const Model<Scalar>& model) {
-  Index n_spare = set.size();
-  for (const Index length : set.shape) n_spare -= model.diagonals.cols() * (length - 1);
-  return model.error / static_cast<double>(std::max<Index>(n_spare, 1));
+  return model.error / static_cast<double>(n_spare_entries(set, model.diagonals.cols()));
+}
+
+/// The off-diagonal energy under square diagonalizers that are scaled to keep volumes.
+template <class Scalar>
+double error_after_diagonalizers(const Estimate<Scalar>& estimate) {
+  double log_volume = 0;
+  for (const auto& rows : estimate.diagonalizers) log_volume += log_abs_determinant(rows);
+  const double gain = std::exp(2 * log_volume / static_cast<double>(estimate.diagonals.cols()));
+  return abs2(estimate.residual) * energy_of(estimate.transformed.view()) / gain;
 }
 
 /// The power that noise of this variance is expected to leak into the worst row of B A, to first

@@ -29,12 +29,39 @@ class Search {
   }
 
   /// `init` is empty, or the diagonalizers to start from.
-  Model<Scalar> run(const ModeMatrices<Scalar>& init) {
-    Model<Scalar> best = search_core(init);
-    Model<Scalar> model = fit_diagonals(set_, products(bases_, best.factors), n_threads_);
+  void search_core(const ModeMatrices<Scalar>& init) {
+    const bool is_final = core().shape == set_.shape;
+    for (int attempt = init.empty() ? 0 : -1; attempt < max_starts; ++attempt) {
+      Model<Scalar> model = swept(attempt < 0 ? given_start(init) : algebraic_start(attempt));
+      const bool trusted =
+          fit(core(), &reduced_.projections, model, is_final ? tolerance_ : 1e-6, 100);
+      const bool first = best_.factors.empty();
+      const bool confirmed = !first && std::abs(model.error - best_.error) < 1e-4 * best_.error;
+      if (first || model.error < best_.error) best_ = std::move(model);
+      if (trusted || confirmed || progress_.allowed() == 0 || sweeps_fit_better()) break;
+    }
+  }
+
+  /// Whether the errors went through the mixture with the signal, as those of a sample cumulant
+  /// do. They are then white after the diagonalizers, where the sweeps weigh them rightly, and not
+  /// before, as least squares assumes. This compares the likelihoods of the two cases.
+  bool sweeps_fit_better() const {
+    if (is_exact<Scalar>(best_.error)) return false;
+    const double gain = std::log(best_.error * energy_of(core()) / swept_error_);
+    return gain > 0.1 && gain * static_cast<double>(n_spare_entries(core(), rank_)) > 16;
+  }
+
+  ModeMatrices<Scalar> swept_diagonalizers() const {
+    return products(swept_diagonalizers_, reduced_.projections);
+  }
+
+  /// The least-squares fit of the whole set, from that of the core.
+  Model<Scalar> finish() {
+    Model<Scalar> model = fit_diagonals(set_, products(bases_, best_.factors), n_threads_);
     if (core().shape == set_.shape) {
-      best.factors = std::move(model.factors);
-      return best;
+      model.error = best_.error;
+      model.status = best_.status;
+      return model;
     }
     if (fit(set_, nullptr, model, tolerance_, 200) || progress_.allowed() == 0) return model;
     // The core misled the search: a component near the noise can fall outside its subspaces.
@@ -48,21 +75,6 @@ class Search {
   static constexpr int max_starts = 6;
 
   TensorView<Scalar> core() const { return reduced_.core.view(); }
-
-  Model<Scalar> search_core(const ModeMatrices<Scalar>& init) {
-    const bool is_final = core().shape == set_.shape;
-    Model<Scalar> best;
-    for (int attempt = init.empty() ? 0 : -1; attempt < max_starts; ++attempt) {
-      Model<Scalar> model = swept(attempt < 0 ? given_start(init) : algebraic_start(attempt));
-      const bool trusted =
-          fit(core(), &reduced_.projections, model, is_final ? tolerance_ : 1e-6, 100);
-      const bool confirmed =
-          !best.factors.empty() && std::abs(model.error - best.error) < 1e-4 * best.error;
-      if (best.factors.empty() || model.error < best.error) best = std::move(model);
-      if (trusted || confirmed || progress_.allowed() == 0) break;
-    }
-    return best;
-  }
 
   Estimate<Scalar> given_start(const ModeMatrices<Scalar>& init) const {
     auto start = from_diagonalizers(reduced_, products(init, bases_), n_threads_);
@@ -105,6 +117,10 @@ class Search {
     if (set_.order() != 4 || is_exact<Scalar>(estimate.residual * estimate.residual)) return start;
     run_sweeps(reduced_, {structure_, SweepKind::robust, 1e-2, progress_.allowed(5)}, estimate,
                progress_);
+    if (const double error = error_after_diagonalizers(estimate); error < swept_error_) {
+      swept_error_ = error;
+      swept_diagonalizers_ = estimate.diagonalizers;
+    }
     Model<Scalar> end = fit_diagonals(core(), estimate.factors, n_threads_);
     return start.error < end.error ? start : end;
   }
@@ -141,6 +157,9 @@ class Search {
   int n_threads_;
   Reduced<Scalar> reduced_;
   std::optional<cp::AlgebraicStart<Scalar>> pencils_;
+  Model<Scalar> best_;  ///< Of the core.
+  double swept_error_ = std::numeric_limits<double>::infinity();
+  ModeMatrices<Scalar> swept_diagonalizers_;
 };
 
 }  // namespace jointdiag::sets
