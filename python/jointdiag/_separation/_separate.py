@@ -1,15 +1,13 @@
 """The public function: checks, the subspace, a route, and the result."""
 
-from typing import Any
-
-import numpy as np
 from numpy.typing import ArrayLike
 
-from .._checks import Array, IdentifiabilityWarning, check_array, check_choice, warn
+from .._checks import IdentifiabilityWarning, check_choice, warn
 from .._control import Callback, Control, warn_unless_converged
 from .._results.separation import Separation
-from .._signals import Signals, as_signals
-from .._subspace import Subspace, find_subspace
+from .._signals import as_signals
+from .._subspace import find_subspace
+from .._subspace.start import check_init, whitened_start
 from . import _routes
 from ._assemble import assemble
 from ._problem import Problem
@@ -99,10 +97,10 @@ def separate(
     control = Control(tol, max_iter, callback, progress, n_threads)
     source = as_signals(signals, n_threads)
     if init is not None:
-        init = _check_init(init, source, n_sources)
+        init = check_init(init, source, n_sources)
         n_sources = len(init)
     subspace = find_subspace(source, n_sources)
-    start = None if init is None else _whitened_start(init, subspace)
+    start = None if init is None else whitened_start(init, subspace)
     problem = Problem(
         source, subspace, method, n_sources, start, control, cumulant, reduction, lags, order
     )
@@ -111,31 +109,8 @@ def separate(
         estimate = _routes.solve(problem)
     warn_unless_converged(estimate.status, estimate.method, len(estimate.history))
     result = assemble(problem, estimate, output)
-    # A search that was cut short has warned already, or was asked to stop.
-    if result.status == "unreliable" and result.converged:
+    # A search that the caller cut short says nothing of what the data can determine.
+    ran_its_course = result.converged or (max_iter is None and estimate.status != "stopped")
+    if ran_its_course and result.status == "unreliable" and "unreliable" in result.source_status:
         warn(f"the separation is unreliable. {' '.join(result.notes)}", IdentifiabilityWarning)
     return result
-
-
-def _check_init(init: ArrayLike, signals: Signals, n_sources: Any) -> Array:
-    expected = f"({'n_sources' if n_sources is None else n_sources}, {signals.n_channels})"
-    start = check_array(init, "init", 2, expected)
-    n_rows, n_columns = start.shape
-    if n_columns != signals.n_channels or n_rows > n_columns or n_sources not in (None, n_rows):
-        raise ValueError(f"init must have shape {expected}, found shape {start.shape}")
-    if np.iscomplexobj(start) and not signals.is_complex:
-        raise ValueError("init is complex but signals is real; pass a real unmixing matrix")
-    return start
-
-
-def _whitened_start(init: Array, subspace: Subspace) -> Array:
-    rows = _unit_rows(_unit_rows(init) * (subspace.scale / subspace.scale.max()))
-    start = _unit_rows(rows @ subspace.patterns[:, : subspace.n_sources])
-    if np.linalg.matrix_rank(start) < len(start):
-        raise ValueError("init is singular on these signals; pass independent rows")
-    return np.asarray(start / np.linalg.norm(start, axis=1)[:, None])
-
-
-def _unit_rows(matrix: Array) -> Array:
-    peaks = np.abs(matrix).max(axis=1, keepdims=True)
-    return np.asarray(matrix / np.where(peaks > 0, peaks, 1))

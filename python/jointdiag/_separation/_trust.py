@@ -11,10 +11,9 @@ from ._evidence import GAUSSIAN_LIMIT, Assessment, Evidence
 _DOUBTFUL = 0.01  # Interference, relative to the source.
 _MIXED = 0.1
 _STRONG_NOISE = 0.1  # A covariance between two outputs.
-# The share of the variance above which these sources spoil the whole result. Long recordings
-# always have some weak sources that are too alike to part.
-_WHITE_GAUSSIAN_SHARE = 0.1
-_UNRELIABLE_SHARE = 0.75
+# What spoils the whole result. Recordings with many channels always have sources too alike to part.
+_WHITE_GAUSSIAN_SHARE = 0.1  # Of the variance.
+_UNRELIABLE_FRACTION = 0.9  # Of the sources.
 
 
 class Verdict(NamedTuple):
@@ -56,7 +55,7 @@ def judge(evidence: Evidence, rows: Array, patterns: Array, converged: bool) -> 
     shares /= shares.sum()
     is_spoilt = (
         not converged
-        or shares @ unreliable > _UNRELIABLE_SHARE
+        or unreliable.mean() > _UNRELIABLE_FRACTION
         or shares @ (unidentified & white) > _WHITE_GAUSSIAN_SHARE
     )
     reasons = {

@@ -10,9 +10,9 @@ from .._checks import Array, IdentifiabilityWarning, check_choice, is_single, wa
 from .._control import Callback, Control, warn_unless_converged
 from .._core import native
 from .._results.autoregressive import AutoregressiveFit
-from .._separation._separate import _check_init, _whitened_start
 from .._signals import Signals, as_signals
 from .._subspace import Subspace, find_subspace
+from .._subspace.start import check_init, whitened_start
 from ._solve import check_orders, judge, solve
 from ._statistics import check_rows, log_volume
 
@@ -86,7 +86,7 @@ def fit(
     control = Control(tol, max_iter, callback, progress, n_threads)
     source = as_signals(signals, n_threads)
     taps = None if filters is None else _check_filters(filters, source, variant)
-    start = None if init is None else _check_init(init, source, n_sources)
+    start = None if init is None else check_init(init, source, n_sources)
     counts = (len(x) for x in (start, taps, orders) if np.ndim(x) > 0)  # type: ignore[arg-type]
     subspace = find_subspace(source, next(counts, None) if n_sources is None else n_sources)
     if not center:
@@ -99,7 +99,7 @@ def fit(
     _check_sizes(subspace.n_sources, taps, variant)
     control.present = lambda unmixing: unmixing @ subspace.whitener
     with control:
-        start = None if start is None else _whitened_start(start, subspace)
+        start = None if start is None else whitened_start(start, subspace)
         found = solve(
             source, subspace, listed, variant, start, control, relaxation=relaxation, filters=taps
         )
