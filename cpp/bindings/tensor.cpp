@@ -47,6 +47,7 @@ py::dict diagonalize(const Array<Scalar>& array, std::optional<Index> n_componen
   fields["collapsed"] = result.collapsed;
   fields["leakage"] = result.leakage;
   fields["is_least_squares"] = result.is_least_squares;
+  fields["unique"] = result.unique;
   return fields;
 }
 

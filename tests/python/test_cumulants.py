@@ -109,7 +109,9 @@ def test_routes_separate_an_independent_sample_exactly(method, kind, reduction):
     assert resumed.n_iter <= 2
 
 
-@pytest.mark.parametrize(("method", "level"), [("t-aluja-a", -32), ("aluja", -32), ("cjdi", -32), ("jade", -39)])
+@pytest.mark.parametrize(
+    ("method", "level"), [("t-aluja-a", -32), ("aluja", -32), ("cjdi", -32), ("jade", -39)]
+)
 def test_noisy_qpsk_reaches_the_expected_median(method, level):
     indices = []
     for seed in range(15):

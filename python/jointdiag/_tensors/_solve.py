@@ -23,7 +23,6 @@ from .._core import native
 
 _WORK_COPIES = 4
 _TOLERABLE_LEAKAGE = 0.25
-_PROPORTIONAL = 1e-12  # A squared sine above what rounding to single precision leaves.
 
 
 def solve(
@@ -73,7 +72,6 @@ def _what_ran(fit: dict[str, Any], method: str) -> str:
 
 def _warn_about(fit: dict[str, Any], name: str, method: str) -> None:
     status, n_iter = fit["status"], len(fit["history"])
-    two_sided = len(fit["factors"]) == 2
     advice = "ask for fewer components, or use jointdiag.cpd if the factors may lack full rank"
     if fit["collapsed"] and status == "stalled":
         warn(
@@ -87,7 +85,7 @@ def _warn_about(fit: dict[str, Any], name: str, method: str) -> None:
             f"weakest component, or as the difference between components; {advice}",
             IdentifiabilityWarning,
         )
-    elif status == "converged" and two_sided and _has_proportional_columns(fit["diagonals"]):
+    elif status == "converged" and not fit["unique"]:
         warn(
             "the diagonalizers are not unique: two components have proportional diagonals, "
             "so any mix of them fits as well; add matrices that tell them apart",
@@ -95,13 +93,6 @@ def _warn_about(fit: dict[str, Any], name: str, method: str) -> None:
         )
     else:
         warn_unless_converged(status, method, n_iter)
-
-
-def _has_proportional_columns(diagonals: Array) -> bool:
-    columns = diagonals / np.maximum(np.abs(diagonals).max(axis=0), np.finfo(float).tiny)
-    overlaps = np.abs(columns.conj().T @ columns)
-    bounds = (1 - _PROPORTIONAL) * overlaps.diagonal() * overlaps.diagonal()[:, None]
-    return bool(np.count_nonzero(overlaps**2 >= bounds) > len(overlaps))
 
 
 def _rank_message(name: str, rank: int) -> str:

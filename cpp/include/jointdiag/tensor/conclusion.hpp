@@ -14,6 +14,7 @@ void arrange(const Estimate<Scalar>& estimate, const Matrix<Scalar>& diagonals,
   FactorList<Scalar> all = estimate.factors;
   all.insert(all.begin(), diagonals);
   CpModel<Scalar> model = cp::standard_model(std::move(all), 1);
+  result.unique = !cp::find_twins(model);
   result.diagonals = std::move(model.factors[0]);
   for (Index j = 0; j < diagonals.cols(); ++j) {
     cp::scale_column(result.diagonals, j, model.weights(j));

@@ -33,6 +33,8 @@ struct TensorResult : Report {
   /// For the default: the power that the misfit, taken as white noise, is expected to leak into
   /// the worst row of B A. Near one, the data does not determine the diagonalizers.
   double leakage = 0;
+  bool unique =
+      true;  ///< False if two components of a set of matrices have proportional diagonals.
   bool is_least_squares = false;  ///< Otherwise the result is that of sweeps.
 };
 
