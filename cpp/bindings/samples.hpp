@@ -15,7 +15,8 @@ View<const Scalar> to_samples(const StridedArray<Scalar>& array) {
   const auto whole = [&](int axis) {
     return array.shape(axis) < 2 || array.strides(axis) % size == 0;
   };
-  require(whole(0) && whole(1) && (array.flags() & py::detail::npy_api::NPY_ARRAY_ALIGNED_) != 0,
+  const bool aligned = reinterpret_cast<std::uintptr_t>(array.data()) % alignof(Scalar) == 0;
+  require(whole(0) && whole(1) && aligned,
           "expected aligned samples");
   return {array.data(),
           array.shape(0),

@@ -69,7 +69,7 @@ def test_default_on_harder_sources(name, limit):
     ],
 )
 def test_named_routes(method, kinds, limit):
-    assert median_index({"kinds": kinds}, 9, method=method) < limit
+    assert median_index({"kinds": kinds}, 21, method=method) < limit
 
 
 def test_no_start_stops_between_two_sources():

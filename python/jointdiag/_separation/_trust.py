@@ -13,7 +13,7 @@ _MIXED = 0.1
 _STRONG_NOISE = 0.1  # A covariance between two outputs.
 # What spoils the whole result. Recordings with many channels always have sources too alike to part.
 _WHITE_GAUSSIAN_SHARE = 0.1  # Of the variance.
-_UNRELIABLE_FRACTION = 0.9  # Of the sources.
+_UNRELIABLE_SHARE = 0.85  # Of both the sources and the variance.
 
 
 class Verdict(NamedTuple):
@@ -55,7 +55,7 @@ def judge(evidence: Evidence, rows: Array, patterns: Array, converged: bool) -> 
     shares /= shares.sum()
     is_spoilt = (
         not converged
-        or unreliable.mean() > _UNRELIABLE_FRACTION
+        or min(unreliable.mean(), shares @ unreliable) > _UNRELIABLE_SHARE
         or shares @ (unidentified & white) > _WHITE_GAUSSIAN_SHARE
     )
     reasons = {
@@ -81,12 +81,7 @@ def _real_share_of_information(
     apparent = np.maximum(seen.power_ratios * seen.power_ratios.T - 1, 0)
     in_cells = seen.cell_weights * apparent
     if evidence.has_cells:
-        n_cells = len(evidence.cells.covariances)
-        # Drifts put all their power in one cell, and very few of its values.
-        in_one_cell = np.minimum(seen.memory[:, None], seen.memory) / n_cells
-        chance = (
-            evidence.cells.chance * (1 + 2 / math.sqrt(n_cells)) + 20 / n_cells * in_one_cell**4
-        )
+        chance = evidence.cells.chance * (1 + 2 / math.sqrt(len(evidence.cells.covariances)))
         real += seen.cell_weights * np.maximum(apparent - chance, 0)
     share = real / np.maximum(in_scores + in_cells, 1e-30)
     np.fill_diagonal(share, 1)

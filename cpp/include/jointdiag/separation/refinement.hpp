@@ -51,6 +51,10 @@ class Refinement {
 
  private:
   void weigh(const ScoreEquations<Scalar>& scores, Index stretch);
+  /// The pairs i > j in order, and within a pair its parts.
+  std::vector<PairSolution> solve_pairs(const std::optional<ScoreEquations<Scalar>>& scores,
+                                        const Matrix<Scalar>& covariance) const;
+  double record(const std::vector<PairSolution>& pairs);
   Scalar turn(Index i, Index j) const {
     const Point phase = scores_[i].turn * std::conj(scores_[j].turn);
     return make_scalar<Scalar>(phase.real(), phase.imag());
@@ -136,12 +140,8 @@ void Refinement<Scalar>::weigh(const ScoreEquations<Scalar>& scores, Index stret
 
 template <class Scalar>
 double Refinement<Scalar>::assess(const std::optional<Matrix<double>>& sums, Index stretch) {
-  constexpr int parts = n_parts<Scalar>;
   const Index n = size();
   const Matrix<Scalar> covariance = gram(unmixing_);
-  Matrix<Scalar> noisy = unmixing_;
-  for (Index j = 0; j < n; ++j) noisy.col(j) *= std::sqrt(noise_powers_[j]);
-  const Matrix<Scalar> pattern = gram(noisy);
   seen_.cells = cells_.means(unmixing_, n_threads_);
   std::optional<ScoreEquations<Scalar>> scores;
   if (sums) {
@@ -150,6 +150,17 @@ double Refinement<Scalar>::assess(const std::optional<Matrix<double>>& sums, Ind
     if (stretch > 0) weigh(*scores, stretch);
   }
 
+  return record(solve_pairs(scores, covariance));
+}
+
+template <class Scalar>
+std::vector<PairSolution> Refinement<Scalar>::solve_pairs(
+    const std::optional<ScoreEquations<Scalar>>& scores, const Matrix<Scalar>& covariance) const {
+  constexpr int parts = n_parts<Scalar>;
+  const Index n = size();
+  Matrix<Scalar> noisy = unmixing_;
+  for (Index j = 0; j < n; ++j) noisy.col(j) *= std::sqrt(noise_powers_[j]);
+  const Matrix<Scalar> pattern = gram(noisy);
   std::vector<PairSolution> pairs;
   pairs.reserve(n * (n - 1) / 2 * parts);
   double loudest = 1e-300;
@@ -170,8 +181,15 @@ double Refinement<Scalar>::assess(const std::optional<Matrix<double>>& sums, Ind
     }
   }
   pool_noise(pairs, parts * (scores && uses_scores() ? scores->count() : n_samples_), 1 / loudest);
+  return pairs;
+}
 
+template <class Scalar>
+double Refinement<Scalar>::record(const std::vector<PairSolution>& pairs) {
+  constexpr int parts = n_parts<Scalar>;
+  const Index n = size();
   double total = 0;
+  double largest = 0;
   const PairSolution* real = pairs.data();
   for (Index i = 0; i < n; ++i) {
     for (Index j = 0; j < i; ++j, real += parts) {
@@ -186,11 +204,14 @@ double Refinement<Scalar>::assess(const std::optional<Matrix<double>>& sums, Ind
       // Leaks far below this floor are lost in the rounding of the pass.
       seen_.variances(i, j) = 1e-11 + (real->variance[0] + imaginary.variance[0]) * parts / 2;
       seen_.variances(j, i) = 1e-11 + (real->variance[1] + imaginary.variance[1]) * parts / 2;
-      total += abs2(seen_.leaks(i, j)) / seen_.variances(i, j) +
-               abs2(seen_.leaks(j, i)) / seen_.variances(j, i);
+      const double squared = abs2(seen_.leaks(i, j)) / seen_.variances(i, j) +
+                             abs2(seen_.leaks(j, i)) / seen_.variances(j, i);
+      total += squared;
+      largest = std::max(largest, squared);
     }
   }
-  return total / static_cast<double>(std::max<Index>(n * (n - 1), 1));
+  // Among thousands of pairs, the mean would hide one that is still mixed.
+  return std::max(total / static_cast<double>(std::max<Index>(n * (n - 1), 1)), largest / 400);
 }
 
 // On recordings the sources are not quite independent, and the equations misjudge the curvature
