@@ -86,7 +86,7 @@ def solve_rows(tiny):
 
 
 def direct_cumulant(signals):
-    """Compute the cumulant "c22" from one product of all pairs of channels, as NumPy users write it."""
+    """Compute the cumulant "c22" directly, from one product of all pairs of channels."""
     centred = signals - signals.mean(axis=1, keepdims=True)
     n, length = centred.shape
     pairs = (centred[:, None] * centred).reshape(n * n, length)

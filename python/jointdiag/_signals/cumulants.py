@@ -7,16 +7,16 @@ second, and all pairs from those channels on as the last two.
 
 from collections.abc import Iterator
 from itertools import permutations
+from typing import Any
 
 import numpy as np
 
 from .._checks import Array, check_memory
-from .blocks import Block
+from .blocks import Block, add
 from .source import Signals
 
 MAX_CHANNELS = 128
-_PAIR_PRODUCTS = 2**17  # Per block, so that they stay in the cache.
-_LEAST_WIDTH = 1024
+_WIDTH = 1400  # Samples at a time: their pair products stay in the cache.
 
 # The axes of the cumulant that the four indices of a step may stand for.
 _PLACES: dict[str, list[tuple[int, ...]]] = {
@@ -40,8 +40,7 @@ def cumulant(signals: Signals, kind: str, mean: Array, gain: Array) -> Array:
     """Return the (n, n, n, n) cumulant of ``gain * (signals - mean)``, whose mean is zero."""
     n = signals.n_channels
     kind = kind if signals.is_complex else "c40"
-    width = max(_PAIR_PRODUCTS // n**2, _LEAST_WIDTH)
-    sums = signals.reduce(_moments, kind, mean[:, None], gain[:, None], width=width)
+    sums = signals.reduce(_moments, kind, mean[:, None], gain[:, None])
     plain, mixed, *steps = (part / signals.n_samples for part in sums)
     # The second moments of a step's indices (0, 1), (0, 2 or 3), (1, 2 or 3) and (2, 3).
     leading, first_across, second_across, trailing = {
@@ -93,19 +92,29 @@ def _pair_positions(n: int) -> Array:
     return np.asarray(low * (2 * n - low - 1) // 2 + high)
 
 
-def _moments(block: Block, kind: str, mean: Array, gain: Array) -> tuple[Array, ...]:
-    values = np.subtract(block.values, mean, order="C")
-    values *= gain
-    n, conjugates = len(values), values.conj()
+def _moments(block: Block, kind: str, mean: Array, gain: Array) -> Any:
+    n, dtype = len(mean), np.result_type(block.values, mean)
+    # One buffer serves all the parts, since fresh pages would cost more than the arithmetic.
+    buffer = np.empty((n * (n + 1) // 2, min(_WIDTH, block.length)), dtype)
+    total = None
+    for first in range(0, block.length, _WIDTH):
+        values = np.subtract(block.values[:, first : first + _WIDTH], mean, order="C")
+        values *= gain
+        sums = _sum_products(values, kind, buffer[:, : values.shape[1]])
+        total = sums if total is None else add(total, sums)
+    return total
+
+
+def _sum_products(values: Array, kind: str, pairs: Array) -> tuple[Array, ...]:
+    (n, length), conjugates = values.shape, values.conj()
     paired = conjugates if kind == "c22" else values
     partners = conjugates if kind == "c31" else values
-    pairs = np.empty((n * (n + 1) // 2, block.length), values.dtype)
     starts = [c * (2 * n - c + 1) // 2 for c in range(n + 1)]
     for c in range(n):
         np.multiply(paired[c], paired[c:], out=pairs[starts[c] : starts[c + 1]])
     sums = [values @ values.T, values @ conjugates.T]
     for own, chosen in _steps(kind, n):
         left = values[own, None] * partners[chosen]
-        moments = left.reshape(-1, block.length) @ pairs[starts[own.start] :].T
+        moments = left.reshape(-1, length) @ pairs[starts[own.start] :].T
         sums.append(moments.reshape(*left.shape[:2], -1))
     return tuple(sums)
