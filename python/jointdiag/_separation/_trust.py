@@ -94,9 +94,9 @@ def _dependent(evidence: Evidence, seen: Assessment, rows: Array) -> Array:
         return np.ones(len(rows), bool)
     # Powers that rise and fall together do no harm to a pair that the cells tell apart.
     weights = seen.score_weights * (seen.power_ratios * seen.power_ratios.T < 1.5)
-    limits = 0.02 + (9 if evidence.has_cells else 5) / np.sqrt(
-        weights * evidence.sample.shape[1] + 1e-9
-    )
+    # The largest of many chance coincidences of heavy tails is large too.
+    n_errors = max(9 if evidence.has_cells else 5, 1.5 * math.log2(len(rows)))
+    limits = 0.02 + n_errors / np.sqrt(weights * evidence.sample.shape[1] + 1e-9)
     if evidence.least_dependence < limits.min():
         return np.zeros(len(rows), bool)
     return np.asarray((evidence.dependence(rows) > limits).any(axis=1))
