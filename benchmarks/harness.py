@@ -61,7 +61,9 @@ def race(calls, rounds=5, budget=0.5):
                 begin = time.perf_counter()
                 results[name] = call()
                 elapsed = time.perf_counter() - begin
-                seconds[name], spent[name] = min(seconds[name], elapsed), spent[name] + elapsed
+                # The first call may have imported something, so a second always follows.
+                spent[name] += elapsed if seconds[name] < np.inf else min(elapsed, budget / 2)
+                seconds[name] = min(seconds[name], elapsed)
     return seconds, results
 
 

@@ -95,7 +95,7 @@ def warn_unless_converged(status: str, method: str, n_iter: int) -> None:
     if status in ("iteration_limit", "stalled"):
         cause = "it stopped making progress" if status == "stalled" else "raise max_iter to go on"
         warn(
-            f"{method!r} did not converge in {n_iter} iterations ({cause}); "
-            "the result is the best estimate seen",
+            f"Convergence not reached: {method!r} did not converge in {n_iter} iterations "
+            f"({cause}); the result is the best estimate seen",
             ConvergenceWarning,
         )

@@ -74,6 +74,7 @@ def diagonalize_batch(
     rows, mixing, diagonals = (a.astype(result_dtype(given.dtype), copy=False) for a in arrays)
     fields: dict[str, Any] = {
         "structure": np.array(STRUCTURES)[[summary.structure for summary in summaries]],
+        "identifiable": np.array([summary.unique for summary in summaries]),
         "converged": np.array([summary.status == "converged" for summary in summaries]),
         "n_iter": np.array([summary.n_iter for summary in summaries]),
         "residual": np.array([summary.residual for summary in summaries]),

@@ -89,6 +89,7 @@ def diagonalize(
         mixing=mixing[0].astype(dtype, copy=False),
         diagonals=diagonals[0].astype(dtype, copy=False),
         structure=STRUCTURES[summary.structure],
+        identifiable=summary.unique,
         converged=summary.status == "converged",
         n_iter=summary.n_iter,
         residual=summary.residual,

@@ -74,7 +74,7 @@ def warn_about(summary: Summary, method: str, structure: str, subject: str) -> N
     if not summary.unique:
         warn(
             f"the diagonalizer of {subject} is not unique: some components vary in proportion "
-            "over the set, so nothing tells them apart; add matrices that differ more",
+            "over the set, or noise swamps their difference; add matrices that differ more",
             IdentifiabilityWarning,
         )
     warn_unless_converged(summary.status, method, summary.n_iter)

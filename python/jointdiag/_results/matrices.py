@@ -29,12 +29,15 @@ class Diagonalization(Result):
         The diagonal of each transformed matrix.
     structure : {"symmetric", "hermitian"}
         Whether the model takes the transpose or the conjugate transpose.
+    identifiable : bool
+        False if the set cannot tell some components apart, which also gives a warning.
     """
 
     diagonalizer: Array
     mixing: Array
     diagonals: Array
     structure: Any
+    identifiable: Any
 
     def transform(self, matrices: ArrayLike) -> Array:
         """Apply the diagonalizer to both sides of each matrix.

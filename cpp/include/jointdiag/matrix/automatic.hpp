@@ -1,23 +1,17 @@
 #pragma once
 
 #include "jointdiag/matrix/definite_route.hpp"
+#include "jointdiag/matrix/hard_sets.hpp"
 #include "jointdiag/matrix/noise_model.hpp"
 
 namespace jointdiag::matrix {
-
-/// Gives a fit the moments of the whole set, unless it has them.
-template <class Scalar>
-void measure_all(const MatrixSet<Scalar>& set, Fit<Scalar>& fit) {
-  if (fit.moments.n_measured != set.count)
-    fit.moments = run_pass(set, fit.estimate.rows, set.count);
-}
 
 /// The default solver. It sorts the components out on a few matrices, decides there what kind of
 /// noise the set has, and gives the whole set only the few steps of the criterion that fits it.
 template <class Scalar>
 class AutomaticSolver {
   using Point = SimultaneousPoint<Scalar>;
-  static constexpr int unlimited = std::numeric_limits<int>::max();
+
   static constexpr double roughly = 1;  // Shares of the statistical error.
   static constexpr double closely = 0.1;
 
@@ -38,37 +32,36 @@ class AutomaticSolver {
   }
 
   Refinement refinement() const { return used_; }
+  /// Whether the noise leaves some components undetermined.
+  bool is_swamped() const { return swamped_; }
 
  private:
   bool allows_least_squares() const {
     return wanted_ == Refinement::automatic || wanted_ == Refinement::least_squares;
   }
 
-  /// A start at the least-squares solution must not be led away by the other criteria.
+  /// A start near the least-squares solution must not be led away by the other criteria.
   std::optional<Fit<Scalar>> resume_least_squares() {
     if (!init_ || !allows_least_squares()) return std::nullopt;
     Fit<Scalar> fit{*init_, {}, false};
     measure_all(set_, fit);
     auto solver = try_least_squares(set_, fit, all_definite(set_.head(2)), false);
-    if (!solver || !solver->propose(closely, search_.tolerance())) return std::nullopt;
-    return finish_least_squares(set_, *solver);
+    return solver ? finish_least_squares(set_, *solver) : std::nullopt;
   }
 
   /// Empty if some matrix is not definite after all.
   std::optional<Fit<Scalar>> solve_definite(const Estimate<Scalar>& start) {
     const auto sample = init_ ? set_ : leading_sample(set_);
     const bool whole = sample.count == set_.count;
-    auto fit = Likelihood(sample, weights_)
-                   .run(start, whole ? search_.negligible(closely) : 3 * roughly,
-                        whole ? unlimited : 20, search_);
+    const Pace close{search_.negligible(closely)};
+    auto fit = Likelihood(sample, weights_).run(start, whole ? close : Pace::rough(), search_);
     if (!fit) return std::nullopt;
     measure_all(sample, *fit);
     if (auto solver = try_least_squares(sample, *fit, true, true)) {
       if (auto refined = finish_least_squares(sample, *solver)) return refined;
     }
     if (!whole) {
-      fit = Likelihood(set_, weights_)
-                .run(fit->estimate, search_.negligible(closely), unlimited, search_);
+      fit = Likelihood(set_, weights_).run(fit->estimate, close, search_);
     }
     // A singular matrix draws the likelihood into a pit, which takes many steps.
     if (!fit || (search_.n_iterations() > 20 && !all_definite(set_))) return std::nullopt;
@@ -77,15 +70,14 @@ class AutomaticSolver {
   }
 
   Fit<Scalar> solve_general(const std::optional<Estimate<Scalar>>& start) {
-    const Index wanted = std::max<Index>(6, 128 / set_.n);
+    const Index wanted = std::max<Index>(8, 128 / set_.n);
     if (!init_ && set_.count >= 3 * wanted) {
       const Matrix<Scalar> combinations =
           combine(set_, wanted, set_.count > 2 * set_.n ? 1 : 0, random_);
       const auto sketch = set_.like(combinations);
       Point point = first_point(sketch, start);
       descend(sketch, point, false, search_);
-      if (auto fit = refine_by_least_squares(sketch, point); fit && fit->converged)
-        return std::move(*fit);
+      if (auto fit = refine_by_least_squares(sketch, point)) return std::move(*fit);
       return solve_whole(Point(set_, std::move(point.fit.estimate)));
     }
     return solve_whole(first_point(set_, start));
@@ -112,7 +104,7 @@ class AutomaticSolver {
   }
 
   Point principal_point(const MatrixSet<Scalar>& set) const {
-    return {set, Estimate<Scalar>::from_rows(principal_rows(set, true))};
+    return {set, Estimate<Scalar>::from_rows(preconditioner(set))};
   }
 
   std::optional<Fit<Scalar>> refine_by_least_squares(const MatrixSet<Scalar>& sample,
@@ -134,13 +126,15 @@ class AutomaticSolver {
     if (wanted_ == Refinement::least_squares) return LeastSquares(sample, fit.estimate.mixing);
     if (sample.count <= 2 || quality.level <= Search<Scalar>::default_tolerance)
       return std::nullopt;
-    const bool decided = static_cast<double>(sample.count - 2) * sample.n_pairs() < 40;
-    if (!decided && !may_be_additive(sample, fit)) return std::nullopt;
+
     const double goal = misfit_to_beat(sample, fit, definite);
-    if (goal == 0) return std::nullopt;
-    LeastSquares solver(sample, fit.estimate.mixing);
-    if (may_move ? reaches(solver, goal) : solver.misfit() < goal) return solver;
-    return std::nullopt;
+    if (!(goal > 0)) return std::nullopt;
+    LeastSquares solver(sample, fit.estimate.mixing, may_move ? 1 : 0);
+    if (wins(sample, fit, goal, may_move, solver)) return solver;
+    // The fit may have taken noise for a component, and so be a poor start.
+    if (definite || !may_move || solver.stiffness() < 1e3) return std::nullopt;
+    solver = LeastSquares(sample, random_mixing(sample, random_));
+    return wins(sample, fit, goal, true, solver) ? std::optional(std::move(solver)) : std::nullopt;
   }
 
   /// Empty if the fit degenerates into components that cancel each other.
@@ -149,15 +143,22 @@ class AutomaticSolver {
     const bool whole = sample.count == set_.count;
     if (!whole) {
       solver = LeastSquares(
-          set_, fit_least_squares(sample, solver, 30 * roughly, 20, search_).estimate.mixing);
+          set_, fit_least_squares(sample, solver, 0.5 * std::sqrt(static_cast<double>(set_.n)), 20,
+                                  search_)
+                    .estimate.mixing);
     }
     Fit<Scalar> fit =
-        fit_least_squares(set_, solver, search_.negligible(2 * closely), 200, search_);
+        fit_least_squares(set_, solver, search_.negligible(2 * closely), 150, search_);
+    measure_all(set_, fit);
+    const bool hard = set_.count > 2 && is_hard(solver, fit);
+    if (hard && !init_)
+      restart_least_squares(set_, solver, fit, search_.negligible(2 * closely), random_, search_);
     measure_all(set_, fit);
     const double share = static_cast<double>(set_.count) / static_cast<double>(sample.count);
     const bool sound = Quality(fit).merit < merit_limit_ + std::log(share);
     if (!fit.estimate.is_finite() || (wanted_ == Refinement::automatic && !sound))
       return std::nullopt;
+    swamped_ = hard && !(predicted_leak(set_, fit.estimate, solver.misfit(), random_) < 0.1);
     used_ = Refinement::least_squares;
     return fit;
   }
@@ -170,6 +171,7 @@ class AutomaticSolver {
   Random random_;
   Refinement used_ = Refinement::none;
   double merit_limit_ = infinity;
+  bool swamped_ = false;
 };
 
 }  // namespace jointdiag::matrix

@@ -54,7 +54,7 @@ class Coordinates {
 
   Matrix<Scalar> mixing(Matrix<Scalar> own) const {
     if (reduction_) own = product(reduction_->expansion, own);
-    for (Index j = 0; j < own.cols(); ++j) {
+    for (Index j = 0; is_balanced() && j < own.cols(); ++j) {
       for (Index i = 0; i < own.rows(); ++i) own(i, j) /= ratios_[i];
     }
 
@@ -71,6 +71,8 @@ class Coordinates {
   }
 
  private:
+  bool is_balanced() const { return ratios_.maxCoeff() > 1; }
+
   Vector<T> scales_;
   T unit_;
   Vector<T> ratios_;

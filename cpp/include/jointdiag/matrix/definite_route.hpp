@@ -30,7 +30,7 @@ std::optional<Estimate<Scalar>> definite_start(const MatrixSet<Scalar>& set, Ran
 /// The matrices on which the first steps are taken, which only need to sort the components out.
 template <class Scalar>
 MatrixSet<Scalar> leading_sample(const MatrixSet<Scalar>& set) {
-  const Index wanted = std::max<Index>(8, 256 / set.n);
+  const Index wanted = std::max<Index>(12, 256 / set.n);
   return set.count >= 3 * wanted ? set.head(wanted) : set;
 }
 

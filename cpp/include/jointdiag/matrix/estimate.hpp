@@ -43,6 +43,13 @@ struct Fit {
   bool converged = false;
 };
 
+/// Gives a fit the moments of the whole set, unless it has them.
+template <class Scalar>
+void measure_all(const MatrixSet<Scalar>& set, Fit<Scalar>& fit) {
+  if (fit.moments.n_measured != set.count)
+    fit.moments = run_pass(set, fit.estimate.rows, set.count);
+}
+
 /// Row factors that give each diagonal, as a vector over k, unit norm.
 template <class T>
 Vector<T> balancing_factors(const Matrix<T>& energy) {
@@ -64,9 +71,7 @@ std::pair<double, double> scaled_energies(const Matrix<T>& energy, const Vector<
   double on = 0;
   for (Index j = 0; j < energy.cols(); ++j) {
     const double outer = abs2<double>(factors[j]);
-    double column = 0;
-    for (Index i = 0; i < j; ++i) column += abs2<double>(factors[i]) * energy(i, j);
-    off += 2 * outer * column;
+    off += 2 * outer * energy.col(j).head(j).dot(factors.head(j).cwiseAbs2());
     on += outer * outer * energy(j, j);
   }
   return {off, on};
@@ -102,9 +107,7 @@ template <class Scalar>
 double rounding_gain(const MatrixSet<Scalar>& set, const Matrix<Scalar>& rows,
                      const Vector<Real<Scalar>>& factors) {
   double sum = 0;
-  for (Index a = 0; a < set.n; ++a) {
-    for (Index i = 0; i < set.n; ++i) sum += abs2(rows(i, a) * factors[i]);
-  }
+  for (Index a = 0; a < set.n; ++a) sum += rows.col(a).cwiseProduct(factors).squaredNorm();
   return set.typical_entry() * sum / std::sqrt(static_cast<double>(set.n));
 }
 
@@ -113,7 +116,7 @@ template <class Scalar>
 double off_diagonal_rms(const Matrix<Scalar>& step) {
   double sum = 0;
   for (Index j = 0; j < step.cols(); ++j) {
-    for (Index i = 0; i < j; ++i) sum += abs2(step(i, j)) + abs2(step(j, i));
+    sum += step.col(j).head(j).squaredNorm() + step.col(j).tail(step.rows() - j - 1).squaredNorm();
   }
   return std::sqrt(sum / static_cast<double>(std::max<Index>(step.size() - step.rows(), 1)));
 }

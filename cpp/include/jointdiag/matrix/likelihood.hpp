@@ -12,10 +12,24 @@ double mean_coherence(const Matrix<T>& diagonals, const Matrix<T>& energy) {
   const Index n = energy.rows();
   double sum = 0;
   for (Index j = 0; j < n; ++j) {
-    for (Index i = 0; i < j; ++i) sum += energy(i, j) / expected(i, j);
+    sum += energy.col(j).head(j).cwiseQuotient(expected.col(j).head(j)).sum();
   }
   return 2 * sum / static_cast<double>(std::max<Index>(n * (n - 1), 1));
 }
+
+/// How a search for the likelihood's maximum moves, and when it ends.
+struct Pace {
+  double negligible = 0;  ///< Steps below this share of the statistical error end it.
+  int max_steps = std::numeric_limits<int>::max();
+  double least_determinant = 0;  ///< Of a pair's block of the Hessian.
+  bool accelerated = true;       ///< Capped steps, L-BFGS and single precision.
+
+  /// Sorts the components out on a few matrices, holding back the pairs that these barely tell
+  /// apart.
+  static Pace rough() { return {0.8, 20, 0.05, true}; }
+  /// The plain quasi-Newton iteration of Ablin, Cardoso and Gramfort.
+  static Pace classic() { return {1e-3, 1000, 1e-4, false}; }
+};
 
 /// Minimizes Pham's criterion, mean_k sum_i log(d_ki) / 2 - log |det B|, by L-BFGS on
 /// B <- (I - E) B, preconditioned by the 2 x 2 blocks of the Hessian at a diagonal set.
@@ -30,11 +44,11 @@ class Likelihood {
     weights_ /= weights_.sum();
   }
 
-  /// Runs until a step is below `negligible` times the statistical error. Empty if a matrix turns
-  /// out not to be definite, and `culprit` then says which.
-  std::optional<Fit<Scalar>> run(Estimate<Scalar> start, double negligible, int max_steps,
-                                 Search<Scalar>& search) {
+  /// Empty if a matrix turns out not to be definite, and `culprit` then says which.
+  std::optional<Fit<Scalar>> run(Estimate<Scalar> start, const Pace& pace, Search<Scalar>& search) {
+    pace_ = pace;
     auto point = look(std::move(start), worth_single() ? Effort::single : Effort::plain);
+
     Lbfgs<Matrix<Scalar>> memory;
     double previous_gain = infinity;
     for (int n_steps = 0; point; ++n_steps) {
@@ -43,16 +57,17 @@ class Likelihood {
       const double gain = std::sqrt(std::abs(real_dot(point->gradient, step)) / set_.n_pairs());
       // Slow convergence means that the rest of the way is many steps long.
       const double rate = gain / previous_gain;
-      const double limit = std::max(negligible * point->level * (rate < 0.4 ? 1 : 0.1),
-                                    epsilon<T> * point->rounding_gain);
+      const double limit =
+          std::max(pace.negligible * point->level * (rate < 0.4 || pace.negligible > 0.5 ? 1 : 0.1),
+                   epsilon<T> * point->rounding_gain);
       const bool settled =
           gain <= limit || balanced_rms(step, point->factors) <= search.tolerance();
       const bool exact = point->effort != Effort::single;
-      if ((settled && exact) || search.is_over() || n_steps == max_steps) {
+      if ((settled && exact) || search.is_over() || n_steps == pace.max_steps) {
         point->fit.converged = settled && exact;
         break;
       }
-      const bool far = cap_pairs(step, point->factors, T(0.5)) > 0.2;
+      const bool far = !pace.accelerated || cap_pairs(step, point->factors, T(1)) > 0.2;
       const double expected = gain * (far ? 1 : n_steps == 0 ? 0.1 : std::min(rate, 1.0));
       const Effort effort =
           choose_effort(*point, expected, settled ? infinity : std::max(limit, search.tolerance()));
@@ -96,20 +111,26 @@ class Likelihood {
     double rounding_gain = 0;
   };
 
+  /// How much of an error of each matrix is left in the mean.
+  double averaging() const { return weights_.norm(); }
+
   bool worth_single() const {
-    return !std::is_same_v<Scalar, Single<Scalar>> && set_.n * n_parts<Scalar> >= 12;
+    return pace_.accelerated && !std::is_same_v<Scalar, Single<Scalar>> &&
+           set_.n * n_parts<Scalar> >= 12;
   }
 
   Effort choose_effort(const Point& point, double expected_gain, double limit) const {
     if (expected_gain <= limit) return Effort::complete;
-    const bool resolved = 10 * epsilon<float> * point.rounding_gain < expected_gain;
+    const double error = epsilon<float> * point.rounding_gain;
+    const bool resolved = error < 0.05 && error * averaging() < expected_gain;
     return worth_single() && resolved ? Effort::single : Effort::plain;
   }
 
   std::optional<Point> line_search(const Point& from, Matrix<Scalar>& step, Effort effort) {
     const bool single = effort == Effort::single || from.effort == Effort::single;
-    const double noise =
-        (single ? epsilon<float> : epsilon<T>)*(from.rounding_gain + 8 * std::abs(from.value) + 8);
+    const double noise = (single ? epsilon<float> : epsilon<T>)*(from.rounding_gain * averaging() *
+                                                                     static_cast<double>(set_.n) +
+                                                                 8 * std::abs(from.value) + 8);
     for (int attempt = 0; attempt < 10; ++attempt, step /= 2) {
       Matrix<Scalar> rows = from.fit.estimate.rows;
       multiply(step, from.fit.estimate.rows, rows, Update::subtract);
@@ -135,7 +156,7 @@ class Likelihood {
     Point point;
     point.effort = effort;
     point.fit.moments = effort == Effort::single
-                            ? run_pass(single_set(), estimate.rows, n_measured, reciprocals)
+                            ? run_pass<true>(set_, estimate.rows, n_measured, reciprocals)
                             : run_pass(set_, estimate.rows, n_measured, reciprocals);
     point.fit.estimate = std::move(estimate);
     if (summarize(point)) return point;
@@ -166,7 +187,8 @@ class Likelihood {
 
   void precondition(const Point& point, Matrix<Scalar>& gradient) const {
     constexpr T ridge = 1 + std::max<T>(T(1e-9), 64 * epsilon<T>);
-    const T least = point.effort == Effort::single ? T(1e-5) : ridge - 1;
+    const T least = std::max(static_cast<T>(pace_.least_determinant),
+                             point.effort == Effort::single ? T(1e-5) : ridge - 1);
     for (Index j = 0; j < set_.n; ++j) {
       for (Index i = 0; i < j; ++i) {
         const T upper = ridge * point.curvature(i, j);
@@ -187,17 +209,10 @@ class Likelihood {
     return std::sqrt(sum / set_.n_pairs());
   }
 
-  MatrixSet<Single<Scalar>> single_set() {
-    if (single_.size() == 0) {
-      single_ = Eigen::Map<const Vector<Scalar>>(set_.data, set_.count * set_.n * set_.n)
-                    .template cast<Single<Scalar>>();
-    }
-    return {single_.data(), set_.n, set_.count, set_.hermitian, set_.n_threads};
-  }
-
   MatrixSet<Scalar> set_;
   Vector<T> weights_;
-  Vector<Single<Scalar>> single_;
+  Pace pace_;
+
   std::optional<Index> culprit_;
   double criterion_ = infinity;
 };

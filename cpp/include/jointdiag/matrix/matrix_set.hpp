@@ -34,6 +34,18 @@ struct MatrixSet {
   auto dagger(const Dense& dense) const {
     return view(dense).transpose().conjugate(hermitian);
   }
+  /// Writes X^+ of a square matrix, in strips that use whole cache lines on both sides.
+  void copy_dagger(const Matrix<Scalar>& from, Matrix<Scalar>& to) const {
+    constexpr Index strip = 8;
+    const Index size = from.rows();
+    to.resize(size, size);
+    for (Index first = 0; first < size; first += strip) {
+      const Index end = std::min(size, first + strip);
+      for (Index j = 0; j < size; ++j) {
+        for (Index i = first; i < end; ++i) to(j, i) = mirror(from(i, j));
+      }
+    }
+  }
   Scalar mirror(Scalar value) const { return hermitian ? conjugate(value) : value; }
   /// Hermitian sets have real diagonals, so only real combinations of them are Hermitian.
   void restrict_to_field(Matrix<Scalar>& values) const {

@@ -15,15 +15,26 @@ std::optional<Estimate<Scalar>> dominant_pencil(const MatrixSet<Scalar>& set) {
   return pencil_start(set.like(pair));
 }
 
-/// The principal axes of the set, unless a diagonal vanishes there: no pair rule could move it.
+/// The reduction of the set, turned if a diagonal vanishes there: no pair rule could move it.
 template <class Scalar>
 Matrix<Scalar> sweep_start(const MatrixSet<Scalar>& set, bool orthogonal) {
-  const Matrix<Scalar> rows = principal_rows(set, !orthogonal);
-  if (orthogonal) return rows;
+  if (orthogonal) return principal_axes(set).vectors.adjoint();
+  const Matrix<Scalar> rows = preconditioner(set);
   const Vector<Real<Scalar>> energies = run_pass(set, rows, 0).diagonals.rowwise().squaredNorm();
   if (energies.minCoeff() > epsilon<Scalar>) return rows;
   Random random;
   return product(orthonormalize(random.normal<Scalar>(set.n, set.n)), rows);
+}
+
+/// Whitens the mean of the set along its principal axes.
+template <class Scalar>
+Estimate<Scalar> principal_whitener(const MatrixSet<Scalar>& set, const double* weights) {
+  Matrix<Scalar> mean = Matrix<Scalar>::Zero(set.n, set.n);
+  for (Index k = 0; k < set.count; ++k)
+    mean += set[k] * static_cast<Real<Scalar>>(1 / std::sqrt(weights[k]));
+  auto [values, vectors] = hermitian_eigen(mean);
+  for (Index j = 0; j < set.n; ++j) vectors.col(j) *= 1 / std::sqrt(values[j]);
+  return Estimate<Scalar>::from_rows(vectors.adjoint());
 }
 
 /// Pham's criterion to full precision. Empty if a matrix is not definite, which `culprit` names.
@@ -37,13 +48,24 @@ std::optional<Fit<Scalar>> solve_pham(const MatrixSet<Scalar>& set, const double
   if (cold) start = definite_start(set, random);
   if (!start) return std::nullopt;
   if (cold && sample.count < set.count) {
-    if (auto rough = Likelihood(sample, weights).run(*start, 3, 20, search))
+    if (auto rough = Likelihood(sample, weights).run(*start, Pace::rough(), search))
       start = rough->estimate;
   }
   Likelihood likelihood(set, weights);
-  auto fit = likelihood.run(*start, 0, std::numeric_limits<int>::max(), search);
+  auto fit = likelihood.run(*start, {}, search);
   culprit = likelihood.culprit();
-  return fit;
+  if (!fit || !cold || search.n_iterations() < 25 || search.is_over()) return fit;
+  // A slow search means a set far from the model, where the criterion has several minima. The
+  // classic path gives a second opinion, so the result is never worse than that algorithm's.
+  const double found = likelihood.criterion();
+  Search<Scalar> aside = search.aside();
+  auto other = likelihood.run(principal_whitener(set, weights), Pace::classic(), aside);
+  if (!other) return fit;
+  Search<Scalar> finishing = search.aside();
+  other = likelihood.run(other->estimate, {}, finishing);
+  if (!other || !other->converged || !(likelihood.criterion() < found - 1e-10)) return fit;
+  search.record(other->estimate, other->moments.energy);
+  return other;
 }
 
 /// Every named method but Pham's.

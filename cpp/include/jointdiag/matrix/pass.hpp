@@ -26,15 +26,14 @@ using CoefficientRule = std::function<void(Moments<Scalar>&, Index first, Index 
 
 /// The sums over a run of matrices, in the precision `Work`. Complex numbers are treated as pairs
 /// of real ones against rearranged copies of the other factor, so that nothing is shuffled.
-template <class Work>
+template <class Work, class Scalar>
 class PassKernel {
   using T = Real<Work>;
   using P = Pack<T>;
   static constexpr int parts = n_parts<Work>;
 
  public:
-  template <class Scalar>
-  PassKernel(const MatrixSet<Work>& set, const Matrix<Scalar>& rows)
+  PassKernel(const MatrixSet<Scalar>& set, const Matrix<Scalar>& rows)
       : set_(set),
         height_(P::padded(set.n * parts)),
         area_(height_ * set.n),
@@ -55,11 +54,10 @@ class PassKernel {
     }
   }
 
-  template <class Scalar>
   void run(Index begin, Index end, const CoefficientRule<Scalar>& rule, Moments<Scalar>& moments) {
     for (Index first = begin; first < end; first += chunk_) {
       const Index number = std::min(chunk_, end - first);
-      multiply(complex_view(left(), set_.n), set_.matrices(first, number),
+      multiply(complex_view(left(), set_.n), matrices(first, number),
                complex_view(products(0), number * set_.n));
       for (Index k = 0; k < number; ++k) {
         take_diagonal(products(k), &moments.diagonals(0, first + k));
@@ -73,7 +71,6 @@ class PassKernel {
   }
 
   /// Adds this kernel's sums to the totals; of the energy, the lower triangle.
-  template <class Scalar>
   void add_to(Matrix<Scalar>& weighted, Matrix<Real<Scalar>>& energy) {
     for (Index a = 0; a < set_.n; ++a) {
       for (Index i = 0; i < set_.n; ++i) {
@@ -89,6 +86,20 @@ class PassKernel {
   }
 
  private:
+  /// Rounding a chunk as it is needed costs less than keeping a second copy of the set.
+  View<const Work> matrices(Index first, Index number) {
+    const auto own = set_.matrices(first, number);
+    if constexpr (std::is_same_v<Work, Scalar>) {
+      return own;
+    } else {
+      rounded_.resize(chunk_ * set_.n * set_.n);
+      const auto* EIGEN_RESTRICT from = reinterpret_cast<const Real<Scalar>*>(own.data);
+      T* EIGEN_RESTRICT to = reinterpret_cast<T*>(rounded_.data());
+      for (Index at = 0; at < own.rows * own.cols * parts; ++at) to[at] = static_cast<T>(from[at]);
+      return column_major<const Work>(rounded_.data(), own.rows, own.cols);
+    }
+  }
+
   T* products(Index k) { return memory_.data() + area_ * k; }
   T* left() { return products(chunk_); }
   T* transformed() { return products(chunk_ + 1); }
@@ -100,26 +111,23 @@ class PassKernel {
     return column_major(reinterpret_cast<Work*>(data), height_ / parts, cols);
   }
 
-  template <class Scalar>
   void take_diagonal(const T* product, Scalar* diagonal) {
     const int n_wanted = set_.hermitian ? 1 : parts;
     const Index height = height_;
-    const Index area = area_;
     for (int part = 0; part < n_wanted; ++part) {
       const T* other = factor(part);
       T* out = line(part);
-      for (Index i = 0; i < height; i += P::width) {
-        P partial[4] = {P::zero(), P::zero(), P::zero(), P::zero()};
-        const auto add = [&](int slot, Index at) {
-          partial[slot] = multiply_add(P::load(product + at), P::load(other + at), partial[slot]);
-        };
-        Index at = i;
-        for (; at + 3 * height < area; at += 4 * height) {
-          unroll<4>([&](int slot) { add(slot, at + slot * height); });
+      std::fill(out, out + height, T(0));
+      for_columns([&](Index first, auto n_columns) {
+        for (Index i = 0; i < height; i += P::width) {
+          P sum = P::zero();
+          unroll<n_columns>([&](int column) {
+            const Index at = first + column * height + i;
+            sum = multiply_add(P::load(product + at), P::load(other + at), sum);
+          });
+          (P::load(out + i) + sum).store(out + i);
         }
-        for (; at < area; at += height) add(0, at);
-        (partial[0] + partial[1] + (partial[2] + partial[3])).store(out + i);
-      }
+      });
     }
     const auto total = [&](int part, Index i) -> T {
       const T* pair = line(part) + i * parts;
@@ -130,10 +138,8 @@ class PassKernel {
     }
   }
 
-  template <class Scalar>
   void accumulate(const T* product, const Scalar* coefficients) {
     const Index height = height_;
-    const Index area = area_;
     for (int part = 0; part < (set_.hermitian ? 1 : parts); ++part) {
       T* spread = line(part);
       T* sum = sums(part);
@@ -141,13 +147,27 @@ class PassKernel {
         const auto value = part == 0 ? std::real(coefficients[i]) : std::imag(coefficients[i]);
         spread[i * parts] = spread[i * parts + parts - 1] = static_cast<T>(value);
       }
-      for (Index i = 0; i < height; i += P::width) {
-        const P weight = P::load(spread + i);
-        for (Index at = i; at < area; at += height) {
-          multiply_add(weight, P::load(product + at), P::load(sum + at)).store(sum + at);
+      for_columns([&](Index first, auto n_columns) {
+        for (Index i = 0; i < height; i += P::width) {
+          const P weight = P::load(spread + i);
+          unroll<n_columns>([&](int column) {
+            const Index at = first + column * height + i;
+            multiply_add(weight, P::load(product + at), P::load(sum + at)).store(sum + at);
+          });
         }
-      }
+      });
     }
+  }
+
+  /// Visits the columns of a matrix four at a time, which shares loads among them.
+  template <class Visit>
+  EIGEN_ALWAYS_INLINE void for_columns(const Visit& visit) const {
+    const Index height = height_;
+    const Index area = area_;
+    Index first = 0;
+    for (; first + 4 * height <= area; first += 4 * height)
+      visit(first, std::integral_constant<int, 4>());
+    for (; first < area; first += height) visit(first, std::integral_constant<int, 1>());
   }
 
   void measure(T* product) {
@@ -162,17 +182,19 @@ class PassKernel {
     }
   }
 
-  MatrixSet<Work> set_;
+  MatrixSet<Scalar> set_;
   Index height_;  // Real numbers per padded column.
   Index area_;
   Index chunk_;  // Matrices per product.
   Vector<T> memory_;
+  Vector<Work> rounded_;
 };
 
 /// One pass with the rows B. The first `n_measured` matrices also give their energy.
-template <class Work, class Scalar>
-Moments<Scalar> run_pass(const MatrixSet<Work>& set, const Matrix<Scalar>& rows, Index n_measured,
+template <bool InSingle = false, class Scalar>
+Moments<Scalar> run_pass(const MatrixSet<Scalar>& set, const Matrix<Scalar>& rows, Index n_measured,
                          const CoefficientRule<Scalar>& rule = {}) {
+  using Work = std::conditional_t<InSingle, Single<Scalar>, Scalar>;
   const Index n = set.n;
   Moments<Scalar> moments{Matrix<Scalar>(n, set.count), Matrix<Scalar>(n, rule ? set.count : 0),
                           Matrix<Scalar>::Zero(n, n), Matrix<Real<Scalar>>::Zero(n, n),
@@ -180,11 +202,11 @@ Moments<Scalar> run_pass(const MatrixSet<Work>& set, const Matrix<Scalar>& rows,
   const double work = static_cast<double>(set.count * n * n * n) * sizeof(Work) / 8;
   const auto n_tasks = std::min<Index>(threads_for(work, set.n_threads), set.count);
   if (n_tasks == 1) {
-    PassKernel<Work> kernel(set, rows);
+    PassKernel<Work, Scalar> kernel(set, rows);
     kernel.run(0, set.count, rule, moments);
     kernel.add_to(moments.weighted, moments.energy);
   } else {
-    std::vector<std::optional<PassKernel<Work>>> kernels(n_tasks);
+    std::vector<std::optional<PassKernel<Work, Scalar>>> kernels(n_tasks);
     parallel_for(n_tasks, set.n_threads, [&](Index task, int /*worker*/) {
       kernels[task].emplace(set, rows).run(set.count * task / n_tasks,
                                            set.count * (task + 1) / n_tasks, rule, moments);

@@ -60,20 +60,29 @@ class PreparedSet {
   bool is_symmetric() const { return asymmetry_ < std::max<double>(1e-11, 100 * epsilon<Scalar>); }
 
  private:
+  static Scalar flip(Scalar value, T sign) {
+    return make_scalar<Scalar>(std::real(value), sign * std::imag(value));
+  }
+
   /// Returns the energy that is kept.
   double symmetrize(const Matrix<Scalar>& transposed, Index slot) {
+    constexpr Index strip = 8;  // Strips use whole cache lines on both sides of the transposition.
     const T sign = part_ == Part::symmetric ? 1 : -1;
-    for (Index j = 0; j < n_; ++j) {
-      const Scalar* EIGEN_RESTRICT across = &transposed(j, 0);
-      const Scalar* EIGEN_RESTRICT down = &transposed(0, j);
-      Scalar* EIGEN_RESTRICT to = &storage_(j * n_, slot);
-      for (Index i = 0; i < n_; ++i) {
-        const auto mirrored = make_scalar<Scalar>(std::real(down[i]), sign * std::imag(down[i]));
-        to[i] = (across[i * n_] + mirrored) * T(0.5);
+    const Index n = n_;
+    const Scalar* EIGEN_RESTRICT from = transposed.data();
+    Scalar* EIGEN_RESTRICT to = &storage_(0, slot);
+    for (Index first = 0; first < n; first += strip) {
+      const Index end = std::min(n, first + strip);
+      for (Index j = 0; j < end; ++j) {
+        for (Index i = first; i < end; ++i) {
+          const Scalar mean = (from[j + i * n] + flip(from[i + j * n], sign)) * T(0.5);
+          to[i + j * n] = mean;
+          to[j + i * n] = flip(mean, sign);
+        }
       }
-      for (Index i = 0; per_matrix() == 2 && i < n_; ++i) {
-        to[n_ * n_ + i] = (across[i * n_] - to[i]) * make_scalar<Scalar>(0, -1);
-      }
+    }
+    for (Index at = 0; per_matrix() == 2 && at < n * n; ++at) {
+      to[n * n + at] = (conjugate(from[at]) - to[at]) * make_scalar<Scalar>(0, 1);
     }
     return Eigen::Map<const Vector<Scalar>>(&storage_(0, slot), per_matrix() * n_ * n_)
         .squaredNorm();

@@ -44,7 +44,7 @@ template <class Scalar>
 Vector<Real<Scalar>> channel_scales(const MatrixStack<Scalar>& stack, const Vector<double>& weights,
                                     bool balance) {
   using T = Real<Scalar>;
-  constexpr T different_units = 32;
+  constexpr T different_units = 300;
   const Index n = stack.size;
   const Matrix<T> peaks = entry_peaks(stack, weights);
   require(peaks.maxCoeff() > 0, "matrices has no variance: every matrix that counts is zero");

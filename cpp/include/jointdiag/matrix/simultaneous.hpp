@@ -9,12 +9,17 @@ namespace jointdiag::matrix {
 /// Returns the largest modulus found.
 template <class Scalar>
 double cap_pairs(Matrix<Scalar>& step, const Vector<Real<Scalar>>& factors, Real<Scalar> cap) {
+  const Vector<Real<Scalar>> squares = factors.cwiseAbs2();
   Real<Scalar> largest = 0;
   for (Index j = 0; j < step.cols(); ++j) {
+    largest =
+        std::max(largest, step.col(j).cwiseAbs2().cwiseProduct(squares).maxCoeff() / squares[j]);
+  }
+  for (Index j = 0; largest > cap * cap && j < step.cols(); ++j) {
     for (Index i = 0; i < j; ++i) {
-      const auto ratio = abs2(factors[i] / factors[j]);
+      const auto ratio = squares[i] / squares[j];
       const auto size = std::max(abs2(step(i, j)) * ratio, abs2(step(j, i)) / ratio);
-      largest = std::max(largest, size);
+
       if (size <= cap * cap) continue;
       step(i, j) *= cap / std::sqrt(size);
       step(j, i) *= cap / std::sqrt(size);
@@ -76,11 +81,12 @@ struct SimultaneousPoint {
     return std::isfinite(quality.merit) && (rms <= tolerance || gain <= limit);
   }
 
-  /// B <- (I - E)^-1 B.
-  Estimate<Scalar> moved() const {
+  /// B <- (I - share E)^-1 B.
+  Estimate<Scalar> moved(T share = 1) const {
     Matrix<Scalar> balanced = fit.estimate.mixing;
-    for (Index j = 0; j < balanced.cols(); ++j) balanced.col(j) /= factors[j];
+    for (Index j = 0; j < balanced.cols(); ++j) balanced.col(j) *= 1 / factors[j];
     Matrix<Scalar> mixing = balanced;
+    balanced *= share;
     multiply(balanced, step, mixing, Update::subtract);
     return Estimate<Scalar>::from_mixing(std::move(mixing));
   }
@@ -98,7 +104,9 @@ void descend(const MatrixSet<Scalar>& set, SimultaneousPoint<Scalar>& point, boo
   for (int round = 0; round < 100 && point.largest >= 0.1 && !search.is_over(); ++round) {
     if (point.has_settled(search.tolerance(), 0.1)) return;
     const double before = point.quality.merit;
-    keep_better(point, {set, point.moved()});
+    SimultaneousPoint<Scalar> next(set, point.moved());
+    if (!(next.quality.merit < before)) next = {set, point.moved(Real<Scalar>(0.4))};
+    keep_better(point, std::move(next));
     if (sweeps && !(point.quality.merit < before - 0.1)) {
       keep_better(point,
                   {set, Estimate<Scalar>::from_rows(sweep_once(set, point.fit.estimate.rows))});

@@ -77,7 +77,7 @@ Diagonalization<Scalar> solve_prepared(const MatrixStack<Scalar>& stack,
   if (needs_definite(options)) require_definite(stack, prepared, options.weights);
 
   const auto init = read_init(options, coordinates);
-  Search<Scalar> search(options, coordinates, callback);
+  Search<Scalar> search(set, options, coordinates, callback);
   Fit<Scalar> fit;
   if (set.n == 1 || (!init && is_proportional(set, 16 * rounding))) {
     fit = {Estimate<Scalar>::from_rows(spectral_rows<Scalar>(set, set[0])), {}, true};
@@ -86,6 +86,7 @@ Diagonalization<Scalar> solve_prepared(const MatrixStack<Scalar>& stack,
                                    search);
     fit = solver.solve();
     result.refinement = solver.refinement();
+    result.unique = !solver.is_swamped();
   } else if (options.method == MatrixMethod::pham) {
     Index culprit = 0;
     auto found = solve_pham(set, prepared.weights().data(), init, search, culprit);
@@ -96,8 +97,9 @@ Diagonalization<Scalar> solve_prepared(const MatrixStack<Scalar>& stack,
   }
   measure_all(set, fit);
   static_cast<Report&>(result) = search.finish(fit);
-  result.unique = has_distinct_profiles(fit.moments.diagonals,
-                                        options.method == MatrixMethod::orthogonal, rounding);
+  result.unique =
+      result.unique && has_distinct_profiles(fit.moments.diagonals,
+                                             options.method == MatrixMethod::orthogonal, rounding);
   present(stack, prepared, coordinates, fit, result);
   return result;
 }

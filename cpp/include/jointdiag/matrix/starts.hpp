@@ -22,15 +22,22 @@ Matrix<Scalar> combine(const MatrixSet<Scalar>& set, Index number, int n_rounds,
   }
 }
 
-/// The left singular vectors of [M_1 ... M_K] as rows, scaled to even out the set's spectrum.
+/// The left singular vectors of [M_1 ... M_K], and the squares of its singular values.
 template <class Scalar>
-Matrix<Scalar> principal_rows(const MatrixSet<Scalar>& set, bool precondition) {
-  const auto [values, vectors] = hermitian_eigen(gram(set.matrices(0, set.count)));
-  Matrix<Scalar> rows = vectors.adjoint();
-  for (Index i = 0; precondition && i < set.n; ++i) {
-    rows.row(i) /= std::sqrt(std::sqrt(std::max(values[i], epsilon<Scalar> * values[0])));
+HermitianEigen<Scalar> principal_axes(const MatrixSet<Scalar>& set) {
+  return hermitian_eigen(gram(set.matrices(0, set.count)));
+}
+
+/// The rows nearest to the identity that even out the spectrum of the set. The axes themselves
+/// would be a saddle point of small sets.
+template <class Scalar>
+Matrix<Scalar> preconditioner(const MatrixSet<Scalar>& set) {
+  const auto [values, vectors] = principal_axes(set);
+  Matrix<Scalar> scaled = vectors;
+  for (Index j = 0; j < set.n; ++j) {
+    scaled.col(j) *= 1 / std::sqrt(std::sqrt(std::max(values[j], epsilon<Scalar> * values[0])));
   }
-  return rows;
+  return product(scaled, adjoint(vectors));
 }
 
 /// Orthonormal rows that diagonalize one matrix: its eigenvectors, or Takagi's vectors.

@@ -9,6 +9,8 @@ namespace jointdiag::matrix {
 /// transform of both rows. It derives from this and overrides what differs.
 struct PairRule {
   static constexpr bool balances = true;
+  /// Whether the identity stands for a pair that the rule cannot solve.
+  static constexpr bool may_refuse = false;
   /// Steps below this share of the residual level no longer improve the estimate.
   static constexpr double negligible = 0.01;
 };
@@ -33,7 +35,8 @@ void apply_to_rows(const SmallMatrix<Scalar, 2>& transform, Index i, Index j,
 /// One sweep in the thesis's order: all i < j, then for shears the same pairs swapped.
 /// Returns the product of its steps.
 template <class Rule, class Scalar, class Symmetry>
-RowMatrix<Scalar> sweep(const Rule& rule, PackedSet<Scalar, Symmetry>& set) {
+RowMatrix<Scalar> sweep(const Rule& rule, PackedSet<Scalar, Symmetry>& set, bool& blocked) {
+  blocked = false;
   constexpr bool shears = std::is_same_v<decltype(rule.step(set, 0, 0)), Scalar>;
   const Index n = set.size();
   RowMatrix<Scalar> total = RowMatrix<Scalar>::Identity(n, n);
@@ -44,6 +47,11 @@ RowMatrix<Scalar> sweep(const Rule& rule, PackedSet<Scalar, Symmetry>& set) {
         const Index i = half == 0 ? low : high;
         const Index j = half == 0 ? high : low;
         const auto step = rule.step(set, i, j);
+        if constexpr (Rule::may_refuse) {
+          if (step[0][1] == Scalar(0) && step[1][0] == Scalar(0)) {
+            blocked = blocked || std::real(set.corner_gram(i, j)[1][1]) > 1e-4;
+          }
+        }
         set.apply(step, i, j);
         apply_to_rows(step, i, j, total);
       }
@@ -65,11 +73,13 @@ class SweepState {
   /// Sweeps once and returns the size of the step.
   template <class Rule>
   double advance(const Rule& rule) {
-    RowMatrix<Scalar> step = sweep(rule, packed_);
+    RowMatrix<Scalar> step = sweep(rule, packed_, blocked_);
     absorb(step);
     return off_diagonal_rms<Scalar>(step);
   }
 
+  /// Whether the last sweep left out a pair that is far from diagonal: its rule had no answer.
+  bool is_blocked() const { return blocked_; }
   const Matrix<Scalar>& rows() const { return rows_; }
   const Matrix<Real<Scalar>>& energy() const { return energy_; }
 
@@ -91,6 +101,7 @@ class SweepState {
   Matrix<Scalar> rows_;
   Matrix<Real<Scalar>> energy_;
   bool balances_;
+  bool blocked_ = false;
 };
 
 /// Calls `body` with the policy for the symmetry of a set.
@@ -119,7 +130,7 @@ Fit<Scalar> repeat_sweeps(SweepState<Scalar, Symmetry>& state,
     search.record(estimate, state.energy());
     const double limit =
         std::max(search.tolerance(), search.negligible(negligible) * quality.level);
-    if (size <= limit) return {std::move(estimate), {}, true};
+    if (size <= limit) return {std::move(estimate), {}, !state.is_blocked()};
     if (quality.merit < best_merit) {
       best_merit = quality.merit;
       best.estimate = std::move(estimate);

@@ -32,6 +32,8 @@ struct OrthogonalRule : PairRule {
 /// A reconstruction of CJDi, for real and Hermitian sets. A Givens rotation times a hyperbolic one
 /// minimizes the real part of R_ij, and a second such product its imaginary part.
 struct CjdiRule : PairRule {
+  static constexpr bool may_refuse = true;
+
   template <class Scalar, class Symmetry>
   SmallMatrix<Scalar, 2> step(const PackedSet<Scalar, Symmetry>& set, Index i, Index j) const {
     using T = Real<Scalar>;
@@ -68,6 +70,8 @@ struct CjdiRule : PairRule {
 /// A reconstruction of JTJD: the two dominant combinations of the pair's 2 x 2 blocks stand for
 /// them all, and their generalized eigenvectors diagonalize both.
 struct JtjdRule : PairRule {
+  static constexpr bool may_refuse = true;
+
   template <class Scalar, class Symmetry>
   SmallMatrix<Scalar, 2> step(const PackedSet<Scalar, Symmetry>& set, Index i, Index j) const {
     const auto corner = set.corner_gram(i, j);
@@ -82,10 +86,10 @@ struct JtjdRule : PairRule {
     SmallVector<Scalar, 3> weights{minor(1, 3), -minor(0, 3) - minor(1, 2), minor(0, 2)};
     for (auto& weight : weights) weight = mirror<Symmetry>(weight);
     const auto transform = LuPair<Scalar>::from_symmetric_weights(weights).balanced_transform();
-    // Complex eigenvalues of a Hermitian pencil give vectors that diagonalize nothing.
+    // Complex eigenvalues of a Hermitian pencil give vectors that make the entry grow.
     const auto entry = corner_weights<Symmetry>(transform[0], transform[1]);
-    const bool lowers = real_inner(entry, times(corner, entry)) <= std::real(corner[1][1]);
-    return lowers ? transform : LuPair<Scalar>().transform();
+    const bool sound = real_inner(entry, times(corner, entry)) <= 1.1 * std::real(corner[1][1]);
+    return sound ? transform : LuPair<Scalar>().transform();
   }
 };
 

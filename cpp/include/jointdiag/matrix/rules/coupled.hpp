@@ -25,6 +25,8 @@ LuPair<Scalar> algebraic_pair(const SmallMatrix<Scalar, 4>& corner) {
 }
 
 struct AClujaRule : PairRule {
+  static constexpr bool may_refuse = true;
+
   template <class Scalar, class Symmetry>
   SmallMatrix<Scalar, 2> step(const PackedSet<Scalar, Symmetry>& set, Index i, Index j) const {
     return algebraic_pair<Symmetry>(set.corner_gram(i, j)).balanced_transform();
