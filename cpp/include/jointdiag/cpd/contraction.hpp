@@ -12,6 +12,12 @@ class Contraction {
   Contraction(const TensorView<Scalar>& tensor, Index rank, int n_threads)
       : data_(tensor.data), halves_(tensor, rank, n_threads) {}
 
+  /// For a tensor of zeros and ones, which is converted a block at a time.
+  Contraction(const std::uint8_t* flags, const Shape& shape, Index rank, int n_threads)
+      : flags_(flags),
+        halves_({nullptr, shape}, rank, n_threads),
+        converted_(halves_.block_size(), halves_.n_threads()) {}
+
   Halves<Scalar>& halves() { return halves_; }
 
   /// To be called when the tensor has changed.
@@ -41,27 +47,29 @@ class Contraction {
   }
 
   /// `chain`, which has a column for each index of the other half, times the tensor.
-  void pass(const Matrix<Scalar>& chain, Index half, Matrix<Scalar>& result) const {
-    const Index height = chain.rows();
-    if (half == 1) {
-      result = halves_.template sum_over_blocks<Scalar>(
-          height, halves_.size(1), [&](Index first, Index count, Matrix<Scalar>& sum, Index) {
-            multiply_streamed(some_columns(chain, first, count),
-                              halves_.columns(data_, first, count).transpose(), sum, true);
-          });
-      return;
-    }
-    result.resize(height, halves_.size(0));
-    const Index n_shares = std::min<Index>(halves_.n_threads(), result.cols());
-    parallel_for(n_shares, halves_.n_threads(), [&](Index share, int) {
-      const Index first = share * result.cols() / n_shares;
-      const Index count = (share + 1) * result.cols() / n_shares - first;
-      multiply_streamed(chain, halves_.columns(data_, first, count),
-                        some_columns(result, first, count));
-    });
+  void pass(const Matrix<Scalar>& chain, Index half, Matrix<Scalar>& result) {
+    if (half == 0) result.resize(chain.rows(), halves_.size(0));
+    Matrix<Scalar> total = halves_.template sum_over_blocks<Scalar>(
+        chain.rows(), half * halves_.size(1),
+        [&](Index first, Index count, Matrix<Scalar>& sum, Index share) {
+          const auto block = read(first, count, share);
+          if (half == 0) multiply_streamed(chain, block, some_columns(result, first, count));
+          if (half == 1)
+            multiply_streamed(some_columns(chain, first, count), block.transpose(), sum, true);
+        });
+    if (half == 1) result.swap(total);
   }
 
  private:
+  View<const Scalar> read(Index first, Index count, Index share) {
+    if (flags_ == nullptr) return halves_.columns(data_, first, count);
+    const auto block = halves_.columns(&converted_(0, share), 0, count);
+    const std::uint8_t* EIGEN_RESTRICT flags = flags_ + first * block.rows;
+    Scalar* EIGEN_RESTRICT entries = block.data;
+    for (Index i = 0, end = block.rows * count; i < end; ++i) entries[i] = flags[i];
+    return block.read_only();
+  }
+
   void follow(const Factors<Scalar>& factors) {
     if (conjugates_.size() == 0) conjugates_.setZero(factors.height(), factors.entries.cols());
     for (Index half = 0; half < 2; ++half) {
@@ -76,8 +84,10 @@ class Contraction {
     }
   }
 
-  const Scalar* data_;
+  const Scalar* data_ = nullptr;
+  const std::uint8_t* flags_ = nullptr;
   Halves<Scalar> halves_;
+  Matrix<Scalar> converted_;
   Matrix<Scalar> conjugates_;  ///< Of the factors as last seen.
   std::array<Matrix<Scalar>, 2> chains_;
   std::array<Matrix<Scalar>, 2> partials_;

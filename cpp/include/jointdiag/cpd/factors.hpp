@@ -56,13 +56,13 @@ class Factors {
     return column_major(matrix.data() + offsets_[mode] * height(), height(), length(mode));
   }
 
-  /// The squared norm of each component (row) in each mode (column).
-  Matrix<Real<Scalar>> squared_norms() const {
+  /// The squared norm of each component (row) in each mode (column) of a matrix of this layout.
+  Matrix<Real<Scalar>> squared_norms(const Matrix<Scalar>& matrix) const {
     using P = Pack<Real<Scalar>>;
     Matrix<Real<Scalar>> norms(height(), order());
     Vector<Real<Scalar>> parts(height() * n_parts<Scalar>);
     for (Index mode = 0; mode < order(); ++mode) {
-      const auto* data = reinterpret_cast<const Real<Scalar>*>(part(entries, mode).data);
+      const auto* data = reinterpret_cast<const Real<Scalar>*>(part(matrix, mode).data);
       for (Index p = 0; p < parts.size(); p += P::width) {
         P sum = P::zero();
         for (Index i = 0; i < length(mode); ++i) {
@@ -93,7 +93,7 @@ class Factors {
   /// Gives each component equal norms in all modes but the `fixed` ones. One that has died in a
   /// mode keeps the others, from which it may grow back.
   void balance(const std::vector<bool>& fixed) {
-    Matrix<Real<Scalar>> gains = squared_norms();
+    Matrix<Real<Scalar>> gains = squared_norms(entries);
     const auto n_free = static_cast<double>(std::count(fixed.begin(), fixed.end(), false));
     for (Index r = 0; r < height(); ++r) {
       double weight = 1;

@@ -45,6 +45,12 @@ class Curvature {
     }
   }
 
+  /// The inner product of a step with D times itself.
+  double energy(const Matrix<Scalar>& step) const {
+    const Matrix<Real<Scalar>> norms = factors_->squared_norms(step);
+    return real_dot(norms, scales_);
+  }
+
   /// D step.
   const Matrix<Scalar>& scaled(const Matrix<Scalar>& step) {
     scaled_ = step;
@@ -127,7 +133,7 @@ class GaussNewton {
     }
     const auto& solver = complete ? inner_ : outer_;
     step_ = &solver.solution;
-    step_energy_ = real_dot(*step_, curvature_.scaled(*step_));
+    step_energy_ = curvature_.energy(*step_);
     return real_dot(*step_, descent_) + real_dot(*step_, solver.remainder) + damping * step_energy_;
   }
 

@@ -74,7 +74,7 @@ Outcome levenberg_marquardt(Misfit<Scalar>& misfit, Factors<Scalar>& factors,
   };
   Stopping<Scalar> stopping(misfit, descent, settle(factors));
   GaussNewton<Scalar> system(misfit);
-  Factors<Scalar> trial = factors;
+  Factors<Scalar> trial;
   Damping damping(options.damping, 64 * epsilon<Scalar>);
   Momentum<Scalar> momentum;
   for (bool moved = true; stopping.running();) {
@@ -86,7 +86,7 @@ Outcome levenberg_marquardt(Misfit<Scalar>& misfit, Factors<Scalar>& factors,
       stopping.stay(factors, true);
       break;
     }
-    trial.entries = factors.entries;
+    trial = factors;
     add_scaled(trial.entries, system.step(), 1);
     momentum.push(trial.entries);
     const double value = std::isfinite(predicted) ? settle(trial) : stopping.value();

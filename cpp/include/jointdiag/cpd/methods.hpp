@@ -33,7 +33,7 @@ Outcome run_method(CpMethod method, Misfit<Scalar>& misfit, Factors<Scalar>& fac
 template <class Scalar>
 bool turn_dead_components(Factors<Scalar>& factors, const Constraints& constraints,
                           Random& random) {
-  const Matrix<Real<Scalar>> norms = factors.squared_norms();
+  const Matrix<Real<Scalar>> norms = factors.squared_norms(factors.entries);
   const auto& fixed = constraints.fixed;
   const Index first_free = std::find(fixed.begin(), fixed.end(), false) - fixed.begin();
   const auto peak = *std::max_element(norms.data(), norms.data() + norms.size());

@@ -10,14 +10,12 @@ template <class Scalar>
 class RowNormals {
  public:
   RowNormals(const Shape& shape, const std::uint8_t* observed, Index rank, int n_threads)
-      : mask_(shape),
-        products_(shape, batch_size(rank)),
-        contraction_(mask_.view(), products_.rank(), n_threads),
+      : products_(shape, batch_size(rank)),
+        contraction_(observed, shape, products_.rank(), n_threads),
         sums_(products_.entries) {
     for (Index s = 0; s < rank; ++s) {
       for (Index r = 0; r <= s; ++r) pairs_.emplace_back(r, s);
     }
-    std::copy_n(observed, mask_.entries.size(), mask_.entries.data());
   }
 
   /// Writes the matrices of all rows of a mode side by side, with padded heights.
@@ -47,13 +45,12 @@ class RowNormals {
  private:
   /// Pairs go in batches of even size, which bounds the memory of their contractions.
   static Index batch_size(Index rank) {
-    constexpr Index largest = 60;
+    constexpr Index largest = 36;
     const Index n_pairs = rank * (rank + 1) / 2;
     const Index n_batches = (n_pairs + largest - 1) / largest;
     return (n_pairs + n_batches - 1) / n_batches;
   }
 
-  Tensor<Scalar> mask_;
   Factors<Scalar> products_;
   Contraction<Scalar> contraction_;
   Matrix<Scalar> sums_;
