@@ -79,6 +79,16 @@ def test_weak_components_beside_strong_ones_are_fitted(spread):
     assert match(fit, (None, factors)) > 0.999
 
 
+@pytest.mark.parametrize("kind", ["real", "complex"])
+@pytest.mark.parametrize("shape", [(500, 4, 5), (4, 500, 5), (3, 2, 3, 500)])
+@pytest.mark.parametrize("snr", [10, 45, 140])
+def test_a_long_mode_changes_neither_the_fit_nor_its_residual(snr, shape, kind):
+    tensor, factors = cp.problem(shape, 3, snr=snr, kind=kind)
+    fit = jd.cpd(tensor, 3, tol=1e-12)
+    assert fit.residual == pytest.approx(cp.error(tensor, absorbed(fit)), rel=1e-8)
+    assert fit.residual == pytest.approx(jd.cpd(tensor, init=(None, factors), tol=1e-12).residual)
+
+
 def test_a_component_in_a_single_fibre_survives_the_compression():
     factors = cp.problem((60, 70, 80), 3)[1]
     factors[1][:, 2], factors[2][:, 2] = np.eye(70)[41], np.eye(80)[7]

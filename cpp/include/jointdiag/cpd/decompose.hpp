@@ -1,6 +1,7 @@
 #pragma once
 
 #include "jointdiag/cpd/rank.hpp"
+#include "jointdiag/cpd/shortening.hpp"
 #include "jointdiag/cpd/warm_start.hpp"
 
 namespace jointdiag {
@@ -48,20 +49,6 @@ Constraints checked_constraints(const TensorView<Scalar>& tensor,
   return constraints;
 }
 
-template <class Scalar, class Observe>
-Descent<Scalar> plan_descent(const CpOptions<Scalar>& options, const Observations<Scalar>& data,
-                             const Observe& observe) {
-  const bool first_order = options.method == CpMethod::als || options.method == CpMethod::ncg;
-  double creeping = 0;
-  if (options.method == CpMethod::automatic && !options.tolerance) {
-    // Gains worth the noise of a few entries come from fitting that noise in barely observed rows.
-    const double few_entries = 4 / static_cast<double>(data.n_observed());
-    creeping = std::clamp(data.observed() != nullptr ? few_entries : 0, 2e-5, 2e-4);
-  }
-  return {options.tolerance.value_or(default_tolerance<Scalar>), creeping,
-          options.max_iterations.value_or(first_order ? 5000 : 500), observe};
-}
-
 /// Reports the best model so far after each iteration, across restarts.
 template <class Scalar>
 class Progress {
@@ -94,6 +81,64 @@ class Progress {
   CpResult<Scalar> result_;
 };
 
+template <class Scalar>
+Descent<Scalar> plan_descent(const CpOptions<Scalar>& options, const Observations<Scalar>& data,
+                             Progress<Scalar>& progress) {
+  const bool first_order = options.method == CpMethod::als || options.method == CpMethod::ncg;
+  double creeping = 0;
+  if (options.method == CpMethod::automatic && !options.tolerance) {
+    // Gains worth the noise of a few entries come from fitting that noise in barely observed rows.
+    const double few_entries = 4 / static_cast<double>(data.n_observed());
+    creeping = std::clamp(data.observed() != nullptr ? few_entries : 0, 2e-5, 2e-4);
+  }
+  return {options.tolerance.value_or(default_tolerance<Scalar>), creeping,
+          options.max_iterations.value_or(first_order ? 5000 : 500),
+          [&progress](double value, const Factors<Scalar>& factors) {
+            return progress.observe(value, factors);
+          }};
+}
+
+template <class Scalar>
+CpResult<Scalar> fit_from_start(Observations<Scalar>& data, const Constraints& constraints,
+                                const CpOptions<Scalar>& options,
+                                const Callback<CpModel<Scalar>>& callback) {
+  const WarmStart<Scalar> warm(*options.init, data.tensor().shape, constraints.fixed);
+  const bool all_free = options.fixed_modes.empty();
+  const auto present = [&](const Factors<Scalar>& factors) {
+    return all_free ? standard_model(factors.to_list(), data.scale())
+                    : warm.present(factors.to_list(), data.scale());
+  };
+  Progress<Scalar> progress(data.energy(), present, callback);
+  Random random(options.seed);
+  Misfit<Scalar> misfit(data, options.init->weights.size(), constraints, options.n_threads);
+  Factors<Scalar> factors = warm.start(misfit, random);
+  const Outcome outcome =
+      descend(options.method, misfit, factors, plan_descent(options, data, progress), 1e-4, random);
+  return progress.finish(factors, outcome, all_free);
+}
+
+template <class Scalar>
+CpResult<Scalar> fit_from_scratch(Observations<Scalar>& data, Index rank,
+                                  const Constraints& constraints, const CpOptions<Scalar>& options,
+                                  const Callback<CpModel<Scalar>>& callback) {
+  std::optional<Shortening<Scalar>> shortening;
+  std::optional<Observations<Scalar>> shortened;
+  if (data.observed() == nullptr && !options.nonnegative) {
+    if (shortening.emplace(data.tensor(), rank, options.n_threads).applies())
+      shortened.emplace(shortening->view());
+  }
+  Observations<Scalar>& fitted = shortened ? *shortened : data;
+  const auto present = [&](const Factors<Scalar>& factors) {
+    if (!shortened) return standard_model(factors.to_list(), data.scale());
+    return standard_model(shortening->expand(factors.to_list()), data.scale() * fitted.scale());
+  };
+  Progress<Scalar> progress(fitted.energy(), present, callback);
+  Random random(options.seed);
+  const auto best = ColdFit<Scalar>(fitted, rank, constraints, random, options.n_threads)
+                        .run(options.method, plan_descent(options, fitted, progress));
+  return progress.finish(best.factors, best.outcome, true);
+}
+
 }  // namespace cp
 
 /// The CP decomposition of a tensor of order three or more. Without a rank it takes that of the
@@ -107,34 +152,16 @@ CpResult<Scalar> cpd(const TensorView<Scalar>& tensor, std::optional<Index> rank
   require(rank.value_or(1) >= 1, "the rank must be positive");
   cp::Observations<Scalar> data(tensor, options.mask);
   require(data.n_observed() > 0, "the mask leaves no entry");
-  std::optional<cp::WarmStart<Scalar>> warm;
-  if (options.init) warm.emplace(*options.init, tensor.shape, constraints.fixed);
-
-  const auto present = [&](const cp::Factors<Scalar>& factors) {
-    return options.fixed_modes.empty() ? cp::standard_model(factors.to_list(), data.scale())
-                                       : warm->present(factors.to_list(), data.scale());
-  };
-  cp::Progress<Scalar> progress(data.energy(), present, callback);
-  const auto descent = cp::plan_descent<Scalar>(
-      options, data,
-      [&](double value, const auto& factors) { return progress.observe(value, factors); });
-
-  Random random(options.seed);
-  if (warm) {
+  if (options.init) {
     const Index given = options.init->weights.size();
     require(rank.value_or(given) == given, "the start has another rank");
-    cp::Misfit<Scalar> misfit(data, given, constraints, options.n_threads);
-    cp::Factors<Scalar> factors = warm->start(misfit, random);
-    const cp::Outcome outcome = cp::descend(options.method, misfit, factors, descent, 1e-4, random);
-    return progress.finish(factors, outcome, options.fixed_modes.empty());
+    return cp::fit_from_start(data, constraints, options, callback);
   }
   if (!rank) {
-    Random own = random;  // The result is then that of a call with the estimated rank.
-    rank = cp::RankEstimate<Scalar>(data, constraints, own, options.n_threads).find();
+    Random random(options.seed);
+    rank = cp::RankEstimate<Scalar>(data, constraints, random, options.n_threads).find();
   }
-  cp::ColdFit<Scalar> fit(data, *rank, constraints, random, options.n_threads);
-  const auto best = fit.run(options.method, descent);
-  return progress.finish(best.factors, best.outcome, true);
+  return cp::fit_from_scratch(data, *rank, constraints, options, callback);
 }
 
 }  // namespace jointdiag
