@@ -50,13 +50,16 @@ class CoreSearch {
     const AlgebraicStart<Scalar> algebra(core_.view(), core_.spectra(), rank);
     Misfit<Scalar> misfit = core_misfit(rank);
     BestOfStarts<Scalar> best;
-    for (int start = 0; start < max_starts && !best.is_confirmed(); ++start) {
-      // Other pencils make better starts than random factors, but share the first one's faults.
+    bool tried_random = false;
+    for (int start = 0; start < max_starts && !(best.is_confirmed() && tried_random); ++start) {
+      // Other pencils make better starts than random factors, but may share the first one's faults,
+      // so their agreement alone does not end the search.
       const bool by_algebra = start < 2 || start == 3;
       const auto found = by_algebra ? algebra.find(start) : std::nullopt;
       Factors<Scalar> factors(found ? *found : random_start(rank));
       const Outcome outcome = descend_from(misfit, factors, found.has_value(), best);
       best.offer(factors, outcome);
+      tried_random = tried_random || !found;
       const bool direct = found && start == 0 && outcome.n_iterations <= few_iterations &&
                           outcome.cancellation < cancellation_limit;
       if (direct || is_nearly_exact(outcome.value) ||
