@@ -14,7 +14,7 @@ import numpy as np
 import jointdiag as jd
 from jointdiag._matrices._inputs import METHODS
 from jointdiag._separation._routes import ROUTES
-from jointdiag.compat import tensorly
+from jointdiag.compat import pyriemann, qndiag, tensorly
 from jointdiag.compat.mne import fit_ica
 from jointdiag.compat.sklearn import SourceSeparation
 
@@ -124,6 +124,12 @@ SOLVERS = [
 ]
 
 ADAPTERS = [
+    Entry("pyriemann:ajd", MATRICES, pyriemann.ajd, _inverse_of_rows),
+    Entry("pyriemann:ajd_pham", MATRICES, pyriemann.ajd_pham, _inverse_of_rows),
+    Entry("pyriemann:uwedge", MATRICES, pyriemann.uwedge, _inverse_of_rows, dtypes="d"),
+    Entry("pyriemann:jade", MATRICES, pyriemann.jade, _inverse_of_rows, None, "d", "orthogonal"),
+    Entry("pyriemann:rjd", MATRICES, pyriemann.rjd, lambda r: r[0], None, "d", "orthogonal"),
+    Entry("qndiag:qndiag", MATRICES, qndiag.qndiag, _inverse_of_rows, dtypes="d"),
     Entry("tensorly:parafac", TENSOR, partial(_with_rank, tensorly.parafac), _first_factor),
     Entry(
         "tensorly:non_negative_parafac",
