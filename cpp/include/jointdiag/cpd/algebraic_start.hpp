@@ -63,7 +63,7 @@ class AlgebraicStart {
     };
     std::sort(modes.begin(), modes.end(), [&](Index a, Index b) { return merit(a) > merit(b); });
     groups_ = group_modes(shape_, std::move(modes), rank);
-    if (groups_) make_slices(core, spectra);
+    if (groups_) make_slices(core, spectra, *groups_);
   }
 
   /// Seed zero uses the two leading slices for its pencil, and any other a random pair. Empty if
@@ -99,8 +99,7 @@ class AlgebraicStart {
     return components < 1e6 * real_dot(slices_.data(), slices_.data(), slices_.size());
   }
 
-  void make_slices(const TensorView<Scalar>& core, const Spectra<Scalar>& spectra) {
-    const Grouping& groups = *groups_;
+  void make_slices(const TensorView<Scalar>& core, const Spectra<Scalar>& spectra, const Grouping& groups) {
     std::vector<Index> modes;
     Shape merged;
     for (const auto& group : groups) {

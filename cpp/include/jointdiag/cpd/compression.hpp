@@ -45,7 +45,7 @@ Tensor<Scalar> fold_fibres(const TensorView<Scalar>& tensor, Index mode, Index n
 
 /// Subspace iteration from random directions, on the Gram matrix where forming it is the cheaper.
 template <class Scalar>
-Matrix<Scalar> iterate_basis(const TensorView<Scalar>& tensor, Index mode, Index size, int n_steps,
+Matrix<Scalar> iterate_basis(const TensorView<Scalar>& tensor, Index mode, Index size, Index n_steps,
                              Random& random, int n_threads) {
   const Index length = tensor.shape[mode];
   Matrix<Scalar> basis(length, size);
@@ -54,10 +54,10 @@ Matrix<Scalar> iterate_basis(const TensorView<Scalar>& tensor, Index mode, Index
   }
   if (length <= 3 * n_steps * size) {
     const Matrix<Scalar> gram = mode_gram(tensor, mode, n_threads);
-    for (int step = 0; step < n_steps; ++step) basis = orthonormalize(product(gram, basis));
+    for (Index step = 0; step < n_steps; ++step) basis = orthonormalize(product(gram, basis));
     return basis;
   }
-  for (int step = 0; step < n_steps; ++step) {
+  for (Index step = 0; step < n_steps; ++step) {
     const auto projected = mode_product(tensor, mode, adjoint(basis), n_threads);
     basis = orthonormalize(mode_correlation(tensor, projected.view(), mode, n_threads));
   }

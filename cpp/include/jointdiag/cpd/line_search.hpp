@@ -96,7 +96,7 @@ double search_line(Misfit<Scalar>& misfit, Factors<Scalar>& factors, double valu
   constexpr int max_tries = 6;
   double length = lowest_point(misfit_along(misfit.contraction(), factors, step));
   Factors<Scalar> trial = factors;
-  for (int tries = 0; length != 0 && tries < max_tries; ++tries, length /= 4) {
+  for (int tries = 0; length != 0 && tries < max_tries; ++tries) {
     trial.entries = factors.entries;
     add_scaled(trial.entries, step, length);
     misfit.constraints().clip(trial);
@@ -106,6 +106,7 @@ double search_line(Misfit<Scalar>& misfit, Factors<Scalar>& factors, double valu
       return reached;
     }
     if (!misfit.constraints().nonnegative) break;
+    length /= 4;
   }
   return std::min(value, misfit.value(factors));
 }
