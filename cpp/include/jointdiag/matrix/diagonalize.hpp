@@ -51,7 +51,7 @@ Diagonalization<Scalar> diagonalize(const MatrixStack<Scalar>& stack,
                                     const Callback<Matrix<Scalar>>& callback = {}) {
   using namespace matrix;
   check_problem(stack, options);
-  const bool balance = options.method != MatrixMethod::orthogonal && !options.reduction;
+  const bool balance = options.method != MatrixMethod::orthogonal;
   const auto scales = channel_scales(stack, options.weights, balance);
   const Coordinates<Scalar> coordinates(scales, options.reduction);
   std::optional<PreparedSet<Scalar>> prepared;

@@ -40,7 +40,8 @@ enum class Refinement { automatic, none, least_squares, likelihood };
 /// The line search of G-CLUJA and C-CLUJA: exact (3.84), or in closed form (3.86).
 enum class StepRule { quintic, cubic };
 
-/// The subspace in which to solve. The set is taken to have full rank and comparable units there.
+/// The subspace in which to solve, for channels scaled by `matrix::channel_scales`. The set is
+/// taken to have full rank there.
 template <class Scalar>
 struct Reduction {
   Matrix<Scalar> projection;  ///< A row per component.

@@ -70,8 +70,8 @@ class PassKernel {
     }
   }
 
-  /// Adds this kernel's sums to the totals; of the energy, the lower triangle.
-  void add_to(Matrix<Scalar>& weighted, Matrix<Real<Scalar>>& energy) {
+  /// Moves this kernel's sums into the totals; of the energy, the lower triangle.
+  void flush(Matrix<Scalar>& weighted, Matrix<Real<Scalar>>& energy) {
     for (Index a = 0; a < set_.n; ++a) {
       for (Index i = 0; i < set_.n; ++i) {
         Work sum = complex_view(sums(0), set_.n)(i, a);
@@ -83,6 +83,8 @@ class PassKernel {
         energy(i, a) += std::real(sum) + std::imag(sum);
       }
     }
+    std::fill(squares(), squares() + area_, T(0));
+    std::fill(sums(0), sums(0) + parts * area_, T(0));
   }
 
  private:
@@ -200,20 +202,26 @@ Moments<Scalar> run_pass(const MatrixSet<Scalar>& set, const Matrix<Scalar>& row
                           Matrix<Scalar>::Zero(n, n), Matrix<Real<Scalar>>::Zero(n, n),
                           std::min(n_measured, set.count)};
   const double work = static_cast<double>(set.count * n * n * n) * sizeof(Work) / 8;
-  const auto n_tasks = std::min<Index>(threads_for(work, set.n_threads), set.count);
-  if (n_tasks == 1) {
+  // Threads share out fixed blocks, so that their number does not change the rounding in single.
+  const Index block = threads_for(work, 2) == 1 ? set.count : InSingle ? 8 : 1;
+  const Index n_blocks = (set.count + block - 1) / block;
+  const auto n_tasks = std::min<Index>(threads_for(work, set.n_threads), n_blocks);
+  std::vector<Moments<Scalar>> others;
+  for (Index task = 1; task < n_tasks; ++task)
+    others.push_back({{}, {}, moments.weighted, moments.energy, 0});
+  parallel_for(n_tasks, set.n_threads, [&](Index task, int /*worker*/) {
+    Moments<Scalar>& totals = task == 0 ? moments : others[task - 1];
     PassKernel<Work, Scalar> kernel(set, rows);
-    kernel.run(0, set.count, rule, moments);
-    kernel.add_to(moments.weighted, moments.energy);
-  } else {
-    std::vector<std::optional<PassKernel<Work, Scalar>>> kernels(n_tasks);
-    parallel_for(n_tasks, set.n_threads, [&](Index task, int /*worker*/) {
-      kernels[task].emplace(set, rows).run(set.count * task / n_tasks,
-                                           set.count * (task + 1) / n_tasks, rule, moments);
-    });
-    for (auto& kernel : kernels) {
-      if (kernel) kernel->add_to(moments.weighted, moments.energy);
+    const Index end = std::min(set.count, n_blocks * (task + 1) / n_tasks * block);
+    const Index run = InSingle ? block : set.count;
+    for (Index first = n_blocks * task / n_tasks * block; first < end; first += run) {
+      kernel.run(first, std::min(end, first + run), rule, moments);
+      kernel.flush(totals.weighted, totals.energy);
     }
+  });
+  for (const auto& other : others) {
+    moments.weighted += other.weighted;
+    moments.energy += other.energy;
   }
   mirror_lower(moments.energy);
   return moments;
