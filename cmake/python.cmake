@@ -7,7 +7,7 @@ function(add_extension name)
   target_compile_definitions(${name} PRIVATE MODULE_NAME=${name})
   # Bindings only convert, so they get the quicker compilation.
   target_compile_options(${name} PRIVATE $<$<NOT:$<CXX_COMPILER_ID:MSVC>>:-O1>)
-  set_target_properties(${name} PROPERTIES UNITY_BUILD "${SKBUILD}" UNITY_BUILD_BATCH_SIZE 0)
+  set_target_properties(${name} PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
   install(TARGETS ${name} DESTINATION jointdiag COMPONENT python)
 endfunction()
 

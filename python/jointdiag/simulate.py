@@ -243,13 +243,31 @@ def autoregressive_sources(
     samples = _normal(np.random.default_rng(random_state), shape, is_complex)
     deviation = np.full(n_sources, np.sqrt(0.5) if is_complex else 1.0)
     predictor = np.zeros((0, n_sources))  # Oldest sample first.
-    for t in range(n_samples):
-        if 0 < t <= order:
+    for t in range(min(order + 1, n_samples)):
+        if t > 0:
             partial = partials[:, t - 1]
             predictor = np.vstack([partial, predictor - partial * predictor[::-1].conj()])
             deviation = deviation * np.sqrt(1 - np.abs(partial) ** 2)
-        samples[t] = deviation * samples[t] + (predictor * samples[t - len(predictor) : t]).sum(0)
+        samples[t] = deviation * samples[t] + (predictor * samples[:t]).sum(axis=0)
+    samples[order + 1 :] *= deviation
+    _recur(samples[1:], predictor)
     return np.ascontiguousarray(samples.T)
+
+
+def _recur(samples: Array, predictor: Array) -> None:
+    """Add to each innovation, after the first samples, its prediction from those before it."""
+    order, n_sources = predictor.shape
+    length = min(64, len(samples) - order)
+    if length <= 0:
+        return
+    # The recursion is linear, so its response to each input of a block serves all blocks.
+    response = np.tile(np.eye(order + length, dtype=samples.dtype), (n_sources, 1, 1))
+    for t in range(order, order + length):
+        response[:, t] += np.einsum("ls,sli->si", predictor, response[:, t - order : t])
+    for first in range(0, len(samples) - order, length):
+        block = samples[first : first + order + length].T
+        size = block.shape[1]
+        block[:, order:] = (response[:, order:size, :size] @ block[..., None])[..., 0]
 
 
 def mixture(

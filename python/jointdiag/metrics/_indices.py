@@ -118,8 +118,8 @@ def match(estimate: ArrayLike, reference: ArrayLike) -> tuple[Array, Array]:
             f"found shape {found.shape}"
         )
     products = true @ found.conj().T
-    norms = np.linalg.norm(found, axis=1)
-    order = best_assignment(np.abs(products) / norms / np.linalg.norm(true, axis=1)[:, None])
+    norms, true_norms = (np.sqrt(np.vecdot(rows, rows).real) for rows in (found, true))
+    order = best_assignment(np.abs(products) / norms / true_norms[:, None])
     scale = products[np.arange(len(true)), order] / norms[order] ** 2
     return order, scale * true_peaks / found_peaks[order]
 
@@ -146,10 +146,15 @@ def sir(estimate: ArrayLike, reference: ArrayLike) -> Array:
     centred = []
     for values, name in ((estimate, "estimate"), (reference, "reference")):
         rows = _unit_peak_rows(check_array(values, name, 2, "(n, n_samples)"), name)[0]
-        centred.append(rows - rows.mean(axis=1, keepdims=True))
+        rows -= rows.mean(axis=1, keepdims=True)
+        centred.append(rows)
     found, true = centred
-    gains = np.linalg.lstsq(true.T, found[match(found, true)[0]].T)[0].T
+    products = true @ true.conj().T
+    cross = (true @ found.conj().T)[:, match(found, true)[0]]
+    gains = np.linalg.lstsq(products, cross)[0].conj().T
     own = np.diag(np.diag(gains))
-    wanted, leaked = (np.linalg.norm(part @ true, axis=1) for part in (own, gains - own))
+    wanted, leaked = (
+        np.sqrt(np.abs((part @ products * part.conj()).sum(axis=1))) for part in (own, gains - own)
+    )
     ratios: Array = 20 * (np.log10(np.maximum(wanted, _TINY)) - np.log10(np.maximum(leaked, _TINY)))
     return ratios
