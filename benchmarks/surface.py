@@ -73,16 +73,16 @@ def peak_bytes(call):
 
 @contextmanager
 def listening():
-    """Collect the times at which Python could have noticed Ctrl-C."""
-    heard = [time.perf_counter()]
-    previous = signal.signal(signal.SIGALRM, lambda *_: heard.append(time.perf_counter()))
+    """Collect the processor times at which Python could have noticed Ctrl-C."""
+    heard = [time.process_time()]
+    previous = signal.signal(signal.SIGALRM, lambda *_: heard.append(time.process_time()))
     signal.setitimer(signal.ITIMER_REAL, 0.01, 0.01)
     try:
         yield heard
     finally:
         signal.setitimer(signal.ITIMER_REAL, 0)
         signal.signal(signal.SIGALRM, previous)
-        heard.append(time.perf_counter())
+        heard.append(time.process_time())
 
 
 def measure(entry, dtype, tiny):
