@@ -93,10 +93,13 @@ double assess(Refinement<Scalar>& refinement, const py::object& sums, Index stre
 template <class Scalar>
 py::tuple assessment(const Refinement<Scalar>& refinement) {
   const auto& seen = refinement.assessment();
+  std::vector<double> non_gaussianity;
+  for (const Score& score : refinement.scores()) non_gaussianity.push_back(score.non_gaussianity);
   return py::make_tuple(to_array(seen.leaks), to_array(seen.variances), to_array(seen.noise),
                         to_array(seen.score_weights), to_array(seen.cell_weights),
-                        to_array(seen.information), to_array(seen.cells.ratios),
-                        to_array(seen.cells.memory), seen.cells.misfit);
+                        to_array(seen.information), to_array(non_gaussianity),
+                        to_array(seen.cells.ratios), to_array(seen.cells.memory),
+                        seen.cells.misfit);
 }
 
 template <class Scalar>
@@ -129,6 +132,7 @@ void bind(py::module_& module, const char* class_name) {
 }
 
 const Topic topic("separation", [](py::module_& module) {
+  module.attr("gaussian_limit") = separation::gaussian_limit;
   bind<double>(module, "RealRefinement");
   bind<std::complex<double>>(module, "ComplexRefinement");
 });

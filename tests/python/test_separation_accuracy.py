@@ -72,6 +72,16 @@ def test_named_routes(method, kinds, limit):
     assert median_index({"kinds": kinds}, 21, method=method) < limit
 
 
+@quietly
+def test_scores_stay_out_of_gaussian_sources():
+    methods = {jd.separate(draw({"ar": 5}, seed=seed)[0]).method for seed in range(20)}
+    assert methods == {"time-frequency"}
+
+
+def test_symbols_that_share_a_clock_are_not_called_dependent():
+    assert jd.separate(draw({"shaped qpsk": 5}, n_sensors=7, snr=20)[0]).status == "ok"
+
+
 def test_no_start_stops_between_two_sources():
     case = {"kinds": {"qpsk": 4}, "length": 1000}
     assert max(index(*draw(**case, seed=seed)) for seed in range(150)) < -100

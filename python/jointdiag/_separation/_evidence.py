@@ -12,7 +12,7 @@ from .._signals.sampling import excerpt
 from .._subspace import Subspace
 from ._cells import Cells, choose_cells, narrow_cells, one_cell
 
-GAUSSIAN_LIMIT = 35  # Of `non_gaussianity`; a search makes Gaussian outputs reach about 25.
+GAUSSIAN_LIMIT = native.separation.gaussian_limit
 _WITH_ALPHABETS = True
 
 
@@ -22,7 +22,7 @@ def start_size(n_sources: int) -> int:
 
 
 class Assessment(NamedTuple):
-    """The solved equations of all pairs; see the C++ structure of this name."""
+    """The solved equations of all pairs; see `Assessment` and `CellMeans` in C++."""
 
     leaks: Array
     variances: Array
@@ -30,6 +30,7 @@ class Assessment(NamedTuple):
     score_weights: Array
     cell_weights: Array
     information: Array
+    non_gaussianity: Array
     power_ratios: Array
     memory: Array
     misfit: float

@@ -34,10 +34,8 @@ def judge(evidence: Evidence, rows: Array, patterns: Array, converged: bool) -> 
     if len(rows) == 1:
         return Verdict("ok", ["ok"], {})
     seen = evidence.assessment()
-    # A score's information overstates a weak departure from the Gaussian, but not a strong one.
-    non_gaussianity = (seen.information - 1) * evidence.sample.shape[1]
-    if (weak := (non_gaussianity < 30 * GAUSSIAN_LIMIT) | (evidence.sample.shape[1] < 500)).any():
-        non_gaussianity[weak] = evidence.non_gaussianity(rows[weak])
+    has_scores = seen.non_gaussianity.any()
+    non_gaussianity = seen.non_gaussianity if has_scores else evidence.non_gaussianity(rows)
     real = _real_share_of_information(evidence, seen, non_gaussianity)
     variances = seen.variances / np.maximum(real, 1e-6)
     leaks = np.abs(seen.leaks) ** 2
@@ -89,14 +87,12 @@ def _real_share_of_information(
 
 
 def _dependent(evidence: Evidence, seen: Assessment, rows: Array) -> Array:
-    parts = 1 + evidence.whitened.is_complex
-    if evidence.has_cells and seen.misfit > 0.005 + 0.3 * evidence.cells.chance * parts:
-        return np.ones(len(rows), bool)
-    # Powers that rise and fall together do no harm to a pair that the cells tell apart.
-    weights = seen.score_weights * (seen.power_ratios * seen.power_ratios.T < 1.5)
+    if evidence.has_cells:
+        # Powers that rise and fall together do no harm here, but coherence within the cells does.
+        parts = 1 + evidence.whitened.is_complex
+        return np.full(len(rows), seen.misfit > 0.005 + 0.3 * evidence.cells.chance * parts)
     # The largest of many chance coincidences of heavy tails is large too.
-    n_errors = max(9 if evidence.has_cells else 5, 1.5 * math.log2(len(rows)))
-    limits = 0.02 + n_errors / np.sqrt(weights * evidence.sample.shape[1] + 1e-9)
-    if evidence.least_dependence < limits.min():
+    limit = 0.02 + max(5, 1.5 * math.log2(len(rows))) / math.sqrt(evidence.sample.shape[1])
+    if evidence.least_dependence < limit:
         return np.zeros(len(rows), bool)
-    return np.asarray((evidence.dependence(rows) > limits).any(axis=1))
+    return np.asarray(evidence.dependence(rows).max(axis=1) > limit)

@@ -120,14 +120,15 @@ void Refinement<Scalar>::refit(const Whitened<Scalar>& samples, bool with_alphab
 
 template <class Scalar>
 void Refinement<Scalar>::weigh(const ScoreEquations<Scalar>& scores, Index stretch) {
-  const double chance = 100 / scores.count();  // What a fit finds in two Gaussian outputs.
   for (Index i = 0; i < size(); ++i) {
     seen_.score_weights(i, i) = 0;
     for (Index j = 0; j < i; ++j) {
       const double weight = scores.efficiency(i, j, static_cast<double>(stretch));
-      const double information =
-          weight * (scores.information(i) * scores.information(j) - 1 - chance);
-      const bool helps = information > cell_information(seen_.cells, i, j);
+      const double information = weight * (scores.information(i) * scores.information(j) - 1);
+      // A score finds some information in any output, so a test decides whether it is real.
+      const bool is_real =
+          weight * (scores_[i].non_gaussianity + scores_[j].non_gaussianity) > gaussian_limit;
+      const bool helps = is_real && information > cell_information(seen_.cells, i, j);
       seen_.score_weights(i, j) = seen_.score_weights(j, i) = helps ? weight : 0;
       // What the cells hold by chance would only add noise to what the scores say.
       const double apparent = seen_.cells.ratios(i, j) * seen_.cells.ratios(j, i) - 1;

@@ -14,6 +14,7 @@ struct Score {
   float power_limit = 0;    ///< Polynomials, which sub-Gaussian outputs get, are linear above this.
   SymbolModel symbols;
   std::array<float, max_features> weights{};
+  double non_gaussianity = 0;
   std::array<double, 2> power{};        ///< Of each part of y.
   std::array<double, 2> information{};  ///< The power of each part of the score.
 };

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "jointdiag/linalg/decompositions.hpp"
-#include "jointdiag/separation/outputs.hpp"
+#include "jointdiag/separation/gaussianity.hpp"
 #include "jointdiag/separation/score.hpp"
 
 // The score nearest to the true one in mean square solves <F F^T> weights = <F'>, by Stein's
@@ -150,6 +150,12 @@ Score fit_score(Tile<float>& outputs, Index channel, Index length, bool with_alp
   for (int part = 0; part < parts; ++part) {
     const double power = product(weights.transpose(), product(products[part], weights))(0);
     score.information[part] = std::max(power, 1e-6);
+  }
+  // The information overstates a weak departure from the Gaussian, but not a strong one.
+  const double excess = total(score.information) * total(score.power) - 1;
+  score.non_gaussianity = excess * static_cast<double>(length);
+  if (excess < 0.5 || score.non_gaussianity < 30 * gaussian_limit || length < 500) {
+    score.non_gaussianity = non_gaussianity<Scalar>(outputs, channel, length);
   }
   return score;
 }
