@@ -61,8 +61,9 @@ def race(calls, rounds=5, budget=0.5):
                 begin = time.perf_counter()
                 results[name] = call()
                 elapsed = time.perf_counter() - begin
-                # The first call may have imported something, so a second always follows.
-                spent[name] += elapsed if seconds[name] < np.inf else min(elapsed, budget / 2)
+                # A first call may have imported something, so a second follows unless it was long.
+                again = seconds[name] == np.inf and elapsed < 2
+                spent[name] += min(elapsed, budget / 2) if again else elapsed
                 seconds[name] = min(seconds[name], elapsed)
     return seconds, results
 

@@ -30,9 +30,15 @@ template <class Scalar>
 Part likelier_part(const MatrixStack<Scalar>& stack) {
   const Eigen::Map<const Matrix<Scalar>> last(stack.matrix(stack.count - 1), stack.size,
                                               stack.size);
-  const auto unlike_symmetric = (last - last.transpose()).cwiseAbs().sum();
-  return unlike_symmetric < (last - last.adjoint()).cwiseAbs().sum() ? Part::symmetric
-                                                                     : Part::hermitian;
+  double agreement = 0;  // Of the signs of mirrored imaginary parts.
+  for (Index j = 0; j < stack.size; ++j) {
+    for (Index i = 0; i < j; ++i) {
+      const double upper = std::imag(last(i, j));
+      const double lower = std::imag(last(j, i));
+      agreement += std::abs(upper + lower) - std::abs(upper - lower);
+    }
+  }
+  return agreement > 0 ? Part::symmetric : Part::hermitian;
 }
 
 /// The share of the energy that a result leaves off the diagonal, the part it dropped included.

@@ -26,7 +26,7 @@ struct Pace {
 
   /// Sorts the components out on a few matrices, holding back the pairs that these barely tell
   /// apart.
-  static Pace rough() { return {0.8, 20, 0.05, true}; }
+  static Pace rough() { return {0.8, 20, 0.12, true}; }
   /// The plain quasi-Newton iteration of Ablin, Cardoso and Gramfort.
   static Pace classic() { return {1e-3, 1000, 1e-4, false}; }
 };
@@ -67,7 +67,7 @@ class Likelihood {
         point->fit.converged = settled && exact;
         break;
       }
-      const bool far = !pace.accelerated || cap_pairs(step, point->factors, T(1)) > 0.2;
+      const bool far = !pace.accelerated || cap_pairs(step, point->factors, T(0.7)) > 0.2;
       const double expected = gain * (far ? 1 : n_steps == 0 ? 0.1 : std::min(rate, 1.0));
       const Effort effort =
           choose_effort(*point, expected, settled ? infinity : std::max(limit, search.tolerance()));

@@ -14,14 +14,19 @@ inline std::optional<double> nearest_minimum(const Polynomial<6>& line) {
   for (int round = 0; round < 8; ++round) {
     const double change = evaluate(slope, step) / evaluate(curvature, step);
     step -= change;
-    if (!(std::abs(change) <= 1e-8 * std::abs(step))) continue;
+    if (!(std::abs(change) <= 1e-5 * std::abs(step))) continue;
     Polynomial<6> taylor = line;
     for (int low = 0; low < 6; ++low) {
       for (int power = 5; power >= low; --power) taylor[power] += step * taylor[power + 1];
     }
-    // The rise is t^2 times a quartic, which is positive if its odd terms complete two squares.
+    // The rise is t^6 times a quartic in 1 / t, which must be positive at its own minima.
+    const Polynomial<4> rise{taylor[6], taylor[5], taylor[4], taylor[3], taylor[2]};
+    if (!(taylor[2] > 0)) break;
     const double spare = 4 * taylor[2] * taylor[4] - abs2(taylor[3]);
-    if (taylor[2] > 0 && spare >= 0 && spare * taylor[6] >= abs2(taylor[5]) * taylor[2])
+    if (spare >= 0 && spare * taylor[6] >= abs2(taylor[5]) * taylor[2])
+      return step;  // Two squares.
+    const Roots turns = real_roots(derivative(rise));
+    if (std::all_of(turns.begin(), turns.end(), [&](double at) { return evaluate(rise, at) >= 0; }))
       return step;
     break;
   }
