@@ -71,6 +71,14 @@ def test_hard_families_reach_the_optimum_next_to_the_truth(shape, rank, options)
         assert jd.cpd(tensor, rank).residual < optimum * (1 + 1e-4)
 
 
+@pytest.mark.parametrize("method", METHODS)
+def test_a_random_start_leaves_the_plateau_around_zero(method):
+    for seed in range(3):
+        tensor, _ = cp.problem((10, 32, 35, 40), 2, snr=60, seed=seed)
+        start = cp.problem(tensor.shape, 2, seed=seed + 50)[1]
+        assert jd.cpd(tensor / 10, method=method, init=(None, start)).residual < 1e-3
+
+
 @pytest.mark.parametrize("spread", [1e4, 1e8, 1e11])
 def test_weak_components_beside_strong_ones_are_fitted(spread):
     tensor, factors = cp.problem((20, 21, 22), 4, spread=spread)

@@ -99,7 +99,8 @@ class AlgebraicStart {
     return components < 1e6 * real_dot(slices_.data(), slices_.data(), slices_.size());
   }
 
-  void make_slices(const TensorView<Scalar>& core, const Spectra<Scalar>& spectra, const Grouping& groups) {
+  void make_slices(const TensorView<Scalar>& core, const Spectra<Scalar>& spectra,
+                   const Grouping& groups) {
     std::vector<Index> modes;
     Shape merged;
     for (const auto& group : groups) {

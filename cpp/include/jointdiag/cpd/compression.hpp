@@ -45,8 +45,8 @@ Tensor<Scalar> fold_fibres(const TensorView<Scalar>& tensor, Index mode, Index n
 
 /// Subspace iteration from random directions, on the Gram matrix where forming it is the cheaper.
 template <class Scalar>
-Matrix<Scalar> iterate_basis(const TensorView<Scalar>& tensor, Index mode, Index size, Index n_steps,
-                             Random& random, int n_threads) {
+Matrix<Scalar> iterate_basis(const TensorView<Scalar>& tensor, Index mode, Index size,
+                             Index n_steps, Random& random, int n_threads) {
   const Index length = tensor.shape[mode];
   Matrix<Scalar> basis(length, size);
   for (Index i = 0; i < basis.size(); ++i) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <memory>
+
 #include "jointdiag/cpd/algebraic_start.hpp"
 #include "jointdiag/cpd/observations.hpp"
 
@@ -18,8 +20,8 @@ class CoreTensor {
   CoreTensor(const TensorView<Scalar>& tensor, double energy, Index rank, Random& random,
              int n_threads) {
     const auto compress = [&](Index size, Effort effort) {
-      compression_.emplace(tensor, size, effort, random, n_threads);
-      data_.emplace(compression_->core());
+      compression_ = std::make_unique<Compression<Scalar>>(tensor, size, effort, random, n_threads);
+      data_ = std::make_unique<Observations<Scalar>>(compression_->core());
       spectra_ = mode_spectra(view(), n_threads);
       const Index n_dropped = tensor.size() - view().size();
       noise_ = n_dropped > 0 ? (energy - data_->energy()) / static_cast<double>(n_dropped) : 0;
@@ -87,8 +89,8 @@ class CoreTensor {
     return worst;
   }
 
-  std::optional<Compression<Scalar>> compression_;
-  std::optional<Observations<Scalar>> data_;
+  std::unique_ptr<Compression<Scalar>> compression_;
+  std::unique_ptr<Observations<Scalar>> data_;
   Spectra<Scalar> spectra_;
   double noise_ = 0;  ///< The energy per entry that compression dropped.
 };

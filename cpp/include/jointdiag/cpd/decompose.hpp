@@ -99,10 +99,10 @@ Descent<Scalar> plan_descent(const CpOptions<Scalar>& options, const Observation
 }
 
 template <class Scalar>
-CpResult<Scalar> fit_from_start(Observations<Scalar>& data, const Constraints& constraints,
-                                const CpOptions<Scalar>& options,
+CpResult<Scalar> fit_from_start(Observations<Scalar>& data, const CpModel<Scalar>& start,
+                                const Constraints& constraints, const CpOptions<Scalar>& options,
                                 const Callback<CpModel<Scalar>>& callback) {
-  const WarmStart<Scalar> warm(*options.init, data.tensor().shape, constraints.fixed);
+  const WarmStart<Scalar> warm(start, data.tensor().shape, constraints.fixed);
   const bool all_free = options.fixed_modes.empty();
   const auto present = [&](const Factors<Scalar>& factors) {
     return all_free ? standard_model(factors.to_list(), data.scale())
@@ -110,7 +110,7 @@ CpResult<Scalar> fit_from_start(Observations<Scalar>& data, const Constraints& c
   };
   Progress<Scalar> progress(data.energy(), present, callback);
   Random random(options.seed);
-  Misfit<Scalar> misfit(data, options.init->weights.size(), constraints, options.n_threads);
+  Misfit<Scalar> misfit(data, start.weights.size(), constraints, options.n_threads);
   Factors<Scalar> factors = warm.start(misfit, random);
   const Outcome outcome =
       descend(options.method, misfit, factors, plan_descent(options, data, progress), 1e-4, random);
@@ -155,7 +155,7 @@ CpResult<Scalar> cpd(const TensorView<Scalar>& tensor, std::optional<Index> rank
   if (options.init) {
     const Index given = options.init->weights.size();
     require(rank.value_or(given) == given, "the start has another rank");
-    return cp::fit_from_start(data, constraints, options, callback);
+    return cp::fit_from_start(data, *options.init, constraints, options, callback);
   }
   if (!rank) {
     Random random(options.seed);

@@ -25,7 +25,7 @@ Outcome alternating_least_squares(Misfit<Scalar>& misfit, Factors<Scalar>& facto
     // The first sweep comes from afar, and says nothing of the way ahead.
     if (stopping.outcome().n_iterations > 0) value = search_line(misfit, next, value, change);
     factors.entries = next.entries;
-    stopping.advance(factors, value);
+    stopping.advance(factors, value, stopping.value() - value);
   }
   return stopping.outcome();
 }
@@ -57,8 +57,11 @@ Outcome nonlinear_conjugate_gradients(Misfit<Scalar>& misfit, Factors<Scalar>& f
     direction.swap(scaled);
     allowed.project(direction);
     const double value = search_line(misfit, factors, stopping.value(), direction);
-    stopping.advance(factors, value);
-    last_slope = slope;
+    const double gain = stopping.value() - value;
+    // A poor direction gains little anywhere, so the slope must vanish too, unless a fresh one
+    // fails.
+    stopping.advance(factors, value, gain == 0 && memory == 0 ? 0 : std::max(gain, slope));
+    last_slope = gain > slope / 100 ? slope : 0;  // Zero forgets the earlier directions.
     last_downhill.swap(downhill);
   }
   return stopping.outcome();

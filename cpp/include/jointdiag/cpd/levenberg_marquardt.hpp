@@ -96,7 +96,12 @@ Outcome levenberg_marquardt(Misfit<Scalar>& misfit, Factors<Scalar>& factors,
       damping.accept(ratio);
       momentum.accept(ratio, factors.entries, trial.entries);
       factors.entries.swap(trial.entries);
-      stopping.advance(factors, value, std::abs(ratio - 1));
+      // While gains shrink fast, the next one stands for all that is left. A model that explains
+      // little may instead be on the plateau around zero.
+      const double rate = stopping.rate_to(value).value_or(std::abs(ratio - 1));
+      const bool on_plateau = value > 0.9 * misfit.data().energy();
+      const double share = on_plateau ? 1 : std::clamp(2 * rate, 2e-3, 1.0);
+      stopping.advance(factors, value, share * (stopping.value() - value));
     } else {
       if (!momentum.is_active()) damping.reject(predicted / system.step_energy());
       momentum.stop();

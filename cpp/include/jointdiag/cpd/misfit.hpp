@@ -1,6 +1,6 @@
 #pragma once
 
-#include <optional>
+#include <memory>
 #include "jointdiag/cpd/constraints.hpp"
 #include "jointdiag/cpd/contraction.hpp"
 #include "jointdiag/cpd/entrywise.hpp"
@@ -21,8 +21,10 @@ class Misfit {
         constraints_(std::move(constraints)),
         contraction_(data.tensor(), rank, n_threads),
         sums_(Factors<Scalar>(data.tensor().shape, rank).entries) {
-    if (data.observed() != nullptr)
-      row_normals_.emplace(data.tensor().shape, data.observed(), rank, n_threads);
+    if (data.observed() != nullptr) {
+      row_normals_ = std::make_unique<RowNormals<Scalar>>(data.tensor().shape, data.observed(),
+                                                          rank, n_threads);
+    }
   }
 
   Observations<Scalar>& data() const { return data_; }
@@ -169,7 +171,7 @@ class Misfit {
   Observations<Scalar>& data_;
   Constraints constraints_;
   Contraction<Scalar> contraction_;
-  std::optional<RowNormals<Scalar>> row_normals_;
+  std::unique_ptr<RowNormals<Scalar>> row_normals_;
   Gramians<Scalar> gramians_;
   typename Gramians<Scalar>::Energies energies_;
   Matrix<Scalar> sums_;

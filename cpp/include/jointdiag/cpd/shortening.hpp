@@ -69,8 +69,8 @@ class Shortening {
     if (!root) return false;
     root_.swap(*root);
     // The pivots after the largest `rank` show what a model must leave unexplained.
-    std::vector<double> pivots;
-    for (Index i = 0; i < slice_size_; ++i) pivots.push_back(abs2(root_(i, i)));
+    std::vector<double> pivots(slice_size_);
+    for (Index i = 0; i < slice_size_; ++i) pivots[i] = abs2(root_(i, i));
     std::sort(pivots.begin(), pivots.end());
     const double unexplained = std::accumulate(pivots.begin(), pivots.end() - rank, 0.0);
     return unexplained > 1e3 * std::sqrt(epsilon<Scalar>) * energy;

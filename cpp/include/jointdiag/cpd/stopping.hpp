@@ -54,18 +54,19 @@ class Stopping {
            misfit_.is_exact(value());
   }
 
-  /// Ends an iteration that reached `factors`, just evaluated. `first_rate` is the expected
-  /// ratio of the next gain to this one, for when there is no earlier gain to go by.
-  void advance(const Factors<Scalar>& factors, double value, double first_rate = 1) {
-    const double gain = outcome_.value - value;
-    // While gains shrink fast, the next one stands for all that is left.
-    const bool is_first = last_gain_ == 0;
-    const double rate = is_first ? first_rate : gain / last_gain_;
-    const double remaining = gain * std::clamp(2 * rate, 2e-3, 1.0);
-    last_gain_ = gain;
+  /// The ratio of the gain of reaching `value` to the gain before, if there was one.
+  std::optional<double> rate_to(double value) const {
+    if (last_gain_ == 0) return std::nullopt;
+    return (outcome_.value - value) / last_gain_;
+  }
+
+  /// Ends an iteration that reached `factors`, just evaluated. `remaining` estimates the gain left.
+  void advance(const Factors<Scalar>& factors, double value, double remaining) {
+    const double rate = rate_to(value).value_or(1);
+    last_gain_ = outcome_.value - value;
     outcome_.value = value;
     outcome_.cancellation = misfit_.cancellation();
-    finish_iteration(factors, negligible(remaining) || creeps(gain, is_first ? 1 : rate));
+    finish_iteration(factors, negligible(remaining) || creeps(last_gain_, rate));
   }
 
   /// Ends an iteration that left `factors` as they were.

@@ -87,7 +87,7 @@ Matrix<Scalar> mode_gram(const TensorView<Scalar>& tensor, Index mode, int n_thr
 }
 
 /// Tensors with fewer entries are read from the cache.
-constexpr Index cached_entries = Index{1} << 19;
+constexpr Index cached_entries = 500000;
 
 template <class Scalar>
 void copy_entries(const View<const Scalar>& source, const View<Scalar>& target) {

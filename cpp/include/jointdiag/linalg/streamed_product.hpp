@@ -56,7 +56,7 @@ void streamed_tiles(const Stream<T>& job, Index first = 0) {
   const bool contiguous_rows = b.row_stride == b.cols * b.col_stride;
   for (; first + Cols <= b.cols; first += Cols) {
     // Either some tiles on in memory, or the next block of whole rows, or further along each row.
-    const Index start = by_columns        ? (first + 2 * Cols) * b.col_stride + 256
+    const Index start = by_columns        ? (first + Index{2} * Cols) * b.col_stride + 256
                         : contiguous_rows ? (b.cols + first) * b.rows * b.col_stride
                                           : (first + 32) * b.col_stride;
     const Index step = by_columns        ? Cols * b.row_stride
@@ -71,13 +71,13 @@ void streamed_tiles(const Stream<T>& job, Index first = 0) {
 template <class T>
 void run_stream(const Stream<T>& job) {
   constexpr Index width = Pack<T>::width;
-  constexpr Index piece = 1 << 14;  // Entries of a, or of b, that stay in the second-level cache.
+  constexpr Index piece = 16384;  // Entries of a, or of b, that stay in the second-level cache.
   const auto& [a, b, c, keep] = job;
   const Index n_packs = a.rows / width;
   // Each row of b that a tile crosses holds several lines of the cache.
   const Index layer = b.row_stride > 1024 ? 96 : std::max<Index>(piece / a.rows, 64);
   const Index span =
-      n_packs <= 3 ? Index{1} << 12 : std::max<Index>(piece / std::min(layer, a.cols) / 24, 1) * 24;
+      n_packs <= 3 ? Index{4096} : std::max<Index>(piece / std::min(layer, a.cols) / 24, 1) * 24;
   for (Index k = 0; k < a.cols; k += layer) {
     const Index depth = std::min(layer, a.cols - k);
     for (Index col = 0; col < c.cols; col += span) {
