@@ -31,4 +31,6 @@ foreach(module IN LISTS JOINTDIAG_MODULES)
   # Hidden symbols keep the modules' copies of one inline function apart.
   set_target_properties(solvers_${module} PROPERTIES POSITION_INDEPENDENT_CODE ON
                         CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+  # Two units per module share most of their Eigen instantiations, in under 3 GB each.
+  set_target_properties(solvers_${module} PROPERTIES UNITY_BUILD_BATCH_SIZE 8)
 endforeach()

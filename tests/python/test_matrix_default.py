@@ -164,3 +164,8 @@ def test_lagged_covariances_of_eeg_converge_to_a_nearly_diagonal_set(recordings,
     fit = jd.diagonalize(matrices)
     assert fit.converged
     assert fit.residual < 0.2
+
+
+def test_pham_leaves_single_precision_on_thousands_of_matrices():
+    matrices = jd.simulate.covariance_set(8, 4000, n_samples=50, is_complex=True)[0]
+    assert jd.diagonalize(matrices, method="pham").n_iter < 20

@@ -122,7 +122,9 @@ class Likelihood {
   Effort choose_effort(const Point& point, double expected_gain, double limit) const {
     if (expected_gain <= limit) return Effort::complete;
     const double error = epsilon<float> * point.rounding_gain;
-    const bool resolved = error < 0.05 && error * averaging() < expected_gain;
+    // The rounding of the rows, unlike that of the matrices, does not average out.
+ const double shared = 1e-5 + 4 * epsilon<float> * std::sqrt(point.rounding_gain);
+ const bool resolved = error < 0.05 && error * averaging() + shared < expected_gain;
     return worth_single() && resolved ? Effort::single : Effort::plain;
   }
 
