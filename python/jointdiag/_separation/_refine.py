@@ -17,7 +17,6 @@ def refine(evidence: Evidence, start: Array, control: Control) -> tuple[Array, s
     """Return the unmixing matrix, the status, and each step's size in sampling errors."""
     refinement = evidence.refinement
     refinement.restart(start)
-    tolerance = _TOLERANCE if control.tol is None else control.tol
     history: list[float] = []
     on_all, previous = evidence.sample_is_all, np.inf
     best, least = start, np.inf
@@ -35,7 +34,7 @@ def refine(evidence: Evidence, start: Array, control: Control) -> tuple[Array, s
         # While steps shrink fast, the next one is what remains of the error.
         remaining = size * min(1, max(1.5 * size / previous, 0.15)) if previous < np.inf else size
         previous = max(size, 1e-300)
-        if on_all and remaining <= tolerance:
+        if on_all and remaining <= _tolerance(control, n_iter):
             return refinement.unmixing(), "converged", np.array(history)
         if not on_all and remaining <= (
             4 if n_iter == 1 else 1
@@ -43,3 +42,8 @@ def refine(evidence: Evidence, start: Array, control: Control) -> tuple[Array, s
             on_all, previous, least = True, np.inf, np.inf
             refinement.forget_steps()
     return best, "iteration_limit", np.array(history)
+
+
+def _tolerance(control: Control, n_iter: int) -> float:
+    """By default, a search that takes long may end anywhere within one sampling error."""
+    return min(_TOLERANCE * max(n_iter / 10, 1), 1) if control.tol is None else control.tol

@@ -59,7 +59,8 @@ def separate(
         An unmixing matrix to start from.
     tol : float, optional
         The error at which to stop. For ``"auto"`` and ``"cumulant"`` its unit is the sampling
-        error of the estimate, and its default 0.2. The other methods pass it to their solver.
+        error of the estimate, and its default is 0.2, rising to 1 from the tenth iteration to
+        the fiftieth. The other methods pass it to their solver.
     max_iter : int, optional
         The most iterations of the last stage; 500 for ``"auto"`` and ``"cumulant"``.
     callback : callable, optional

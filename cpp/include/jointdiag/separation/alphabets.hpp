@@ -131,15 +131,14 @@ double improve(SymbolModel& model, const Tile<float>& outputs, Index channel, In
   return likelihood;
 }
 
-/// The likeliest alphabet of a unit-variance output, if any beats every flat law.
+/// Sets `best` to the likeliest alphabet of a unit-variance output, if any beats every flat law.
 /// `phases[k]` is the argument of the mean of y^(2^(k + 1)).
 template <class Scalar>
-SymbolModel recognise(const Tile<float>& outputs, Index channel, Index length,
-                      const std::array<double, 3>& phases) {
+void recognise(SymbolModel& best, const Tile<float>& outputs, Index channel, Index length,
+               const std::array<double, 3>& phases) {
   constexpr auto pi = static_cast<double>(EIGEN_PI);
   constexpr double parts = n_parts<Scalar>;
   constexpr double margin = 0.2;  // A uniform law gains 0.18 nats a part on the Gaussian.
-  SymbolModel best;
   double best_likelihood = margin * parts - 0.5 * parts * std::log(2 / parts * pi * std::exp(1.0));
   for (int k = 0; k < (is_complex<Scalar> ? n_alphabets : n_real_alphabets); ++k) {
     const Alphabet& alphabet = alphabets()[k];
@@ -156,7 +155,6 @@ SymbolModel recognise(const Tile<float>& outputs, Index channel, Index length,
       best_likelihood = likelihood;
     }
   }
-  return best;
 }
 
 }  // namespace jointdiag::separation

@@ -52,7 +52,7 @@ Score choose_features(Tile<float>& outputs, Index channel, Index length, bool wi
     score.power_limit = std::min(peak.largest(), 20.0F);
     score.quartic = Point(std::polar(1.0, std::arg(fourth.sum())));
     const std::array<double, 3> phases{0, std::arg(fourth.sum()), std::arg(eighth.sum())};
-    if (with_alphabets) score.symbols = recognise<Scalar>(outputs, channel, length, phases);
+    if (with_alphabets) recognise<Scalar>(score.symbols, outputs, channel, length, phases);
   }
   return score;
 }
