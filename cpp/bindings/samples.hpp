@@ -16,8 +16,7 @@ View<const Scalar> to_samples(const StridedArray<Scalar>& array) {
     return array.shape(axis) < 2 || array.strides(axis) % size == 0;
   };
   const bool aligned = reinterpret_cast<std::uintptr_t>(array.data()) % alignof(Scalar) == 0;
-  require(whole(0) && whole(1) && aligned,
-          "expected aligned samples");
+  require(whole(0) && whole(1) && aligned, "expected aligned samples");
   return {array.data(),
           array.shape(0),
           array.shape(1),

@@ -6,10 +6,10 @@ from typing import Any
 
 from .._checks import Array
 from .._control import Control
+from .._results.verdict import Verdict
 from .._signals import Signals
 from .._subspace import Subspace
 from ._evidence import Evidence
-from ._trust import Verdict
 
 
 @dataclass(frozen=True, eq=False)

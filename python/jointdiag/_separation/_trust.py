@@ -1,11 +1,11 @@
 """Says which sources to trust, and why not."""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
 from .._checks import Array
+from .._results.verdict import Verdict
 from ._evidence import GAUSSIAN_LIMIT, Assessment, Evidence
 
 _DOUBTFUL = 0.01  # Interference, relative to the source.
@@ -14,19 +14,6 @@ _STRONG_NOISE = 0.1  # A covariance between two outputs.
 # What spoils the whole result. Recordings with many channels always have sources too alike to part.
 _WHITE_GAUSSIAN_SHARE = 0.1  # Of the variance.
 _UNRELIABLE_SHARE = 0.85  # Of both the sources and the variance.
-
-
-class Verdict(NamedTuple):
-    """The status of a separation and of its outputs, with the outputs that each reason concerns."""
-
-    status: str
-    source_status: list[str]
-    reasons: dict[str, Array]
-
-    def notes(self, order: Array) -> tuple[str, ...]:
-        """Spell the reasons out for the outputs in their final order."""
-        concerned = ((text, flags[order]) for text, flags in self.reasons.items() if flags.any())
-        return tuple(f"Sources {flags.nonzero()[0].tolist()}: {text}." for text, flags in concerned)
 
 
 def judge(evidence: Evidence, rows: Array, patterns: Array, converged: bool) -> Verdict:

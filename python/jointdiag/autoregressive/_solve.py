@@ -7,7 +7,7 @@ import numpy as np
 from .._checks import Array, as_double, check_count
 from .._control import Control
 from .._core import native
-from .._separation._trust import Verdict
+from .._results.verdict import Verdict
 from .._signals import Signals
 from .._subspace import Subspace
 from ._statistics import statistics_of
