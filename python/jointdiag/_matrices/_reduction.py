@@ -1,5 +1,7 @@
 """The dominant subspace of a set of matrices."""
 
+from typing import Any
+
 import numpy as np
 
 from .._checks import Array
@@ -22,7 +24,7 @@ def dominant_subspace(
         matrices, roots = matrices[roots > 0], roots[roots > 0]
     scales, tolerance = native.matrix.survey(matrices, balance)
     # A Gram matrix would square the condition number, and hide weak sources below rounding.
-    triangle = np.zeros((0, n), matrices.dtype)
+    triangle: Any = np.zeros((0, n), matrices.dtype)
     per_block = max(1, _BLOCK_ENTRIES // n**2)
     for first in range(0, len(matrices), per_block):
         part = slice(first, first + per_block)
