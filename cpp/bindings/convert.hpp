@@ -28,7 +28,8 @@ struct Topic {
 
 /// An argument in C order. With one overload per type, each array reaches its own uncopied.
 template <class Scalar>
-using Array = py::array_t<Scalar, py::array::c_style | py::detail::npy_api::NPY_ARRAY_ALIGNED_>;
+using Array =
+    py::array_t<Scalar, int{py::array::c_style} | int{py::detail::npy_api::NPY_ARRAY_ALIGNED_}>;
 
 template <class Scalar>
 View<const Scalar> to_view(const Array<Scalar>& array) {

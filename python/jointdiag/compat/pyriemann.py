@@ -62,7 +62,7 @@ def ajd_pham(
         method="pham",
         init=init,
         weights=sample_weight,
-        tol=abs(eps) ** 0.5 / 100,
+        tol=abs(eps) ** 0.5 / 1e5,
         max_iter=_steps_for(n_iter_max),
     )
     return fit.diagonalizer, congruence(fit.diagonalizer, stack)

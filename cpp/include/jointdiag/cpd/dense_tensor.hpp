@@ -5,7 +5,7 @@
 #include <numeric>
 #include <vector>
 
-#include "jointdiag/core/simd.hpp"
+#include "jointdiag/linalg/dot.hpp"
 
 namespace jointdiag {
 
@@ -45,31 +45,6 @@ struct Tensor {
 
   TensorView<Scalar> view() const { return {entries.data(), shape}; }
 };
-
-/// Re <a, b> of contiguous numbers, summed in blocks to keep its last digits.
-template <class Scalar>
-double real_dot(const Scalar* a, const Scalar* b, Index size) {
-  using P = Pack<Real<Scalar>>;
-  constexpr int n_sums = 4;
-  constexpr Index step = n_sums * P::width;
-  const auto* left = reinterpret_cast<const Real<Scalar>*>(a);
-  const auto* right = reinterpret_cast<const Real<Scalar>*>(b);
-  const Index count = size * n_parts<Scalar>;
-  double total = 0;
-  Index i = 0;
-  while (i + step <= count) {
-    P sums[n_sums] = {P::zero(), P::zero(), P::zero(), P::zero()};
-    for (const Index end = std::min(count, i + 256 * step); i + step <= end; i += step) {
-      unroll<n_sums>([&](int k) {
-        const Index at = i + k * P::width;
-        sums[k] = multiply_add(P::load(left + at), P::load(right + at), sums[k]);
-      });
-    }
-    total += (sums[0] + sums[1] + sums[2] + sums[3]).sum();
-  }
-  for (; i < count; ++i) total += left[i] * right[i];
-  return total;
-}
 
 /// target += gain source, for contiguous numbers.
 template <class Scalar>

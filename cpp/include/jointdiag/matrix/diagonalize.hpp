@@ -61,8 +61,11 @@ Diagonalization<Scalar> diagonalize(const MatrixStack<Scalar>& stack,
   const auto scales = channel_scales(stack, options.weights, balance);
   const Coordinates<Scalar> coordinates(scales, options.reduction);
   std::optional<PreparedSet<Scalar>> prepared;
+  double asymmetry = 0;
   const auto fits = [&](Part part) {
-    return prepared.emplace(stack, options.weights, coordinates, part).is_symmetric();
+    const auto& set = prepared.emplace(stack, options.weights, coordinates, part);
+    asymmetry = set.asymmetry();
+    return set.is_symmetric();
   };
   const auto solve = [&] {
     return solve_prepared(stack, *prepared, coordinates, options, callback);
@@ -81,7 +84,7 @@ Diagonalization<Scalar> diagonalize(const MatrixStack<Scalar>& stack,
   }
   // Neither symmetry holds to rounding, so the better fit decides.
   std::optional<Diagonalization<Scalar>> symmetric;
-  if (prepared->asymmetry() < 0.25 && !needs_hermitian(options)) {
+  if (asymmetry < 0.25 && !needs_hermitian(options)) {
     symmetric = solve();
     if (symmetric->status == Status::stopped || leftover(*symmetric) < 0.01) return *symmetric;
   }

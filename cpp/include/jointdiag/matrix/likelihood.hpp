@@ -123,8 +123,8 @@ class Likelihood {
     if (expected_gain <= limit) return Effort::complete;
     const double error = epsilon<float> * point.rounding_gain;
     // The rounding of the rows, unlike that of the matrices, does not average out.
- const double shared = 1e-5 + 4 * epsilon<float> * std::sqrt(point.rounding_gain);
- const bool resolved = error < 0.05 && error * averaging() + shared < expected_gain;
+    const double shared = 1e-5 + 4 * epsilon<float> * std::sqrt(point.rounding_gain);
+    const bool resolved = error < 0.05 && error * averaging() + shared < expected_gain;
     return worth_single() && resolved ? Effort::single : Effort::plain;
   }
 

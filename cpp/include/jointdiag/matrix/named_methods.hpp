@@ -19,7 +19,7 @@ std::optional<Estimate<Scalar>> dominant_pencil(const MatrixSet<Scalar>& set) {
 template <class Scalar>
 Matrix<Scalar> sweep_start(const MatrixSet<Scalar>& set, bool orthogonal) {
   if (orthogonal) return principal_axes(set).vectors.adjoint();
-  const Matrix<Scalar> rows = preconditioner(set);
+  Matrix<Scalar> rows = preconditioner(set);
   const Vector<Real<Scalar>> energies = run_pass(set, rows, 0).diagonals.rowwise().squaredNorm();
   if (energies.minCoeff() > epsilon<Scalar>) return rows;
   Random random;

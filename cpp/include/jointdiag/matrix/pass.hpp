@@ -30,7 +30,7 @@ template <class Work, class Scalar>
 class PassKernel {
   using T = Real<Work>;
   using P = Pack<T>;
-  static constexpr int parts = n_parts<Work>;
+  static constexpr Index parts = n_parts<Work>;
 
  public:
   PassKernel(const MatrixSet<Scalar>& set, const Matrix<Scalar>& rows)
@@ -114,7 +114,7 @@ class PassKernel {
   }
 
   void take_diagonal(const T* product, Scalar* diagonal) {
-    const int n_wanted = set_.hermitian ? 1 : parts;
+    const Index n_wanted = set_.hermitian ? 1 : parts;
     const Index height = height_;
     for (int part = 0; part < n_wanted; ++part) {
       const T* other = factor(part);

@@ -1,19 +1,8 @@
 #pragma once
 
-#include "jointdiag/core/types.hpp"
+#include "jointdiag/linalg/dot.hpp"
 
 namespace jointdiag {
-
-/// Re <a, b> of two plain Eigen matrices or vectors of one shape.
-template <class Dense>
-double real_dot(const Dense& a, const Dense& b) {
-  using Scalar = typename Dense::Scalar;
-  const auto parts = [](const Dense& dense) {
-    return Eigen::Map<const Vector<Real<Scalar>>>(
-        reinterpret_cast<const Real<Scalar>*>(dense.data()), dense.size() * n_parts<Scalar>);
-  };
-  return parts(a).dot(parts(b));
-}
 
 /// Preconditioned conjugate gradients in the inner product Re <., .>; keeps its work arrays.
 template <class Dense>

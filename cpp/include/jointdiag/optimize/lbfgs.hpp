@@ -4,7 +4,7 @@
 #include <deque>
 #include <utility>
 
-#include "jointdiag/optimize/conjugate_gradients.hpp"
+#include "jointdiag/linalg/dot.hpp"
 
 namespace jointdiag {
 
