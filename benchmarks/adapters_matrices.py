@@ -45,7 +45,7 @@ def main():
                 *(index(f, mixing) for f in found),
             ]
         )
-    header = ["Function", "n", "K", "Ours, ms", "Peer", "Ratio", "Our index, dB", "Peer's"]
+    header = ["Function", "n", "K", "Ours, ms", "Peer", "Speed-up", "Our index, dB", "Peer's"]
     harness.print_table("Adapters on sample covariances", header, rows)
     harness.print_ratios([row[5] for row in rows])
 

@@ -71,7 +71,7 @@ def real_sets(sizes, title):
         "qndiag",
         "uwedge",
         "ajd_pham",
-        "Ratio",
+        "Speed-up",
         "Our index, dB",
         "Best peer's",
         "Our time in products",
@@ -143,7 +143,7 @@ def batch(n_sets):
     header = [
         "Ours, s",
         "qndiag loop",
-        "Ratio",
+        "Speed-up",
         "Gain of two threads",
         "Our mean index, dB",
         "qndiag's",

@@ -39,6 +39,9 @@ def test_the_snippets_of_a_page_run(page):
 
 
 def test_the_docstring_examples_hold():
-    results = [doctest.testmod(importlib.import_module(name)) for name in MODULES]
+    results = [
+        doctest.testmod(importlib.import_module(name), extraglobs={"jd": jointdiag})
+        for name in MODULES
+    ]
     assert sum(result.failed for result in results) == 0
     assert sum(result.attempted for result in results) > 20
