@@ -17,8 +17,9 @@ else()
 endif()
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # Solvers scale their input, so complex products need no rescue from overflow.
-  # GCC 12 reports its own AVX-512 intrinsics as uninitialized.
   list(APPEND flags_common -fcx-fortran-rules -Wno-maybe-uninitialized)
+  # GCC 12 reports its own AVX-512 intrinsics as uninitialized.
+  list(APPEND flags_avx512 -Wno-uninitialized)
 endif()
 
 file(GLOB solver_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/cpp/instantiate/*.cpp)

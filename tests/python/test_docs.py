@@ -7,6 +7,7 @@ import re
 from pathlib import Path
 
 import matplotlib.pyplot as plt
+import numpy as np
 import pytest
 
 import jointdiag
@@ -31,7 +32,7 @@ def snippets(page):
     return re.findall(r"^```python\n(.*?)^```", page.read_text(encoding="utf-8"), re.S | re.M)
 
 
-@pytest.mark.parametrize("page", filter(snippets, PAGES), ids=lambda p: str(p.relative_to(ROOT)))
+@pytest.mark.parametrize("page", [*filter(snippets, PAGES)], ids=lambda p: str(p.relative_to(ROOT)))
 def test_the_snippets_of_a_page_run(page):
     namespace = {"__name__": "__main__"}
     for snippet in snippets(page):
@@ -40,7 +41,7 @@ def test_the_snippets_of_a_page_run(page):
 
 def test_the_docstring_examples_hold():
     results = [
-        doctest.testmod(importlib.import_module(name), extraglobs={"jd": jointdiag})
+        doctest.testmod(importlib.import_module(name), extraglobs={"jd": jointdiag, "np": np})
         for name in MODULES
     ]
     assert sum(result.failed for result in results) == 0

@@ -153,12 +153,13 @@ def test_a_hundred_thousand_small_calls_leave_memory_flat():
             for _ in range(count * share // 20):
                 call(data)
         gc.collect()
+        sys._clear_type_cache()  # It keeps up to 4096 attribute names alive.
         return np.array([used_bytes(1), sys.getallocatedblocks()])
 
     before = run(1)
     resident, blocks = run(19) - before
     assert resident < 2**20
-    assert blocks < 150
+    assert blocks < 30
 
 
 def endless(*shape):

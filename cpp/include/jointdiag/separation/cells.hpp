@@ -88,12 +88,12 @@ CellMeans<Scalar> Cells<Scalar>::means(const Matrix<Scalar>& unmixing, int n_thr
     const Matrix<Scalar> row = row_of(i, 0, i);
     Vector<Scalar> scaled(count());
     for (Index j = 0; j < i; ++j) {
-      scaled = row.col(j).cwiseProduct(inverses.col(j));
+      scaled << row.col(j).cwiseProduct(inverses.col(j));
       const Scalar noise = weight * scaled.cwiseProduct(inverses.col(i)).sum();
       result.leak_gradient(j, i) = weight * conjugate(scaled.sum());
       result.noise_gradient(i, j) = noise;
       result.noise_gradient(j, i) = conjugate(noise);
-      scaled = row.col(j).cwiseProduct(inverses.col(i));
+      scaled << row.col(j).cwiseProduct(inverses.col(i));
       result.leak_gradient(i, j) = weight * scaled.sum();
       misfits[i] += weight * scaled.cwiseAbs2().cwiseProduct(inverses.col(j)).dot(powers.col(i)) -
                     abs2(noise) / result.joint_precision(i, j);
