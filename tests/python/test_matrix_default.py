@@ -39,10 +39,10 @@ def test_least_squares_reaches_the_minimum_that_finite_differences_find(symmetry
         return (columns - design @ np.linalg.lstsq(design, columns)[0]).ravel().view(float)
 
     best = least_squares(misfit, mixing.ravel().view(float), xtol=1e-14, ftol=1e-14)
-    fit = jd.diagonalize(matrices, tol=1e-10)
-    assert fit.method == "least-squares"
-    assert (misfit(fit.mixing.ravel().view(float)) ** 2).sum() <= 2 * best.cost * (1 + 1e-9)
-    assert fit.n_iter <= 10  # Only a right Hessian converges this fast.
+    for stop in (None, lambda state: state.n_iter == 7):  # Only a right Hessian is this fast.
+        fit = jd.diagonalize(matrices, tol=1e-10, callback=stop)
+        assert fit.method == "least-squares"
+        assert (misfit(fit.mixing.ravel().view(float)) ** 2).sum() <= 2 * best.cost * (1 + 1e-9)
 
 
 @pytest.mark.parametrize("is_complex", [False, True])

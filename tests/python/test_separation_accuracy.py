@@ -87,6 +87,12 @@ def test_no_start_stops_between_two_sources():
     assert max(index(*draw(**case, seed=seed)) for seed in range(150)) < -100
 
 
+def test_scores_survive_outputs_that_repeat_one_value():
+    for seed in range(60):
+        sources = 1.0 * (np.random.default_rng(seed).random((5, 5000)) < 0.02)
+        assert index(*jd.simulate.mixture(sources / 0.14, random_state=seed)) < -40
+
+
 def burst(rng):
     sources = rng.laplace(size=(4, 60_000))
     sources[0, :59_500] *= 1e-3

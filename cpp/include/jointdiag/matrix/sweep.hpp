@@ -130,11 +130,12 @@ Fit<Scalar> repeat_sweeps(SweepState<Scalar, Symmetry>& state,
     search.record(estimate, state.energy());
     const double limit =
         std::max(search.tolerance(), search.negligible(negligible) * quality.level);
-    if (size <= limit) return {std::move(estimate), {}, !state.is_blocked()};
+    if (size <= limit && !state.is_blocked()) return {std::move(estimate), {}, true};
     if (quality.merit < best_merit) {
       best_merit = quality.merit;
       best.estimate = std::move(estimate);
     }
+    if (size <= limit) break;
   }
   return best;
 }

@@ -98,6 +98,18 @@ std::vector<Matrix<double>> feature_products(const Score score, const Tile<float
   return sums;
 }
 
+/// The relative ridge that covers the rounding of the products with room to spare. Where an output
+/// repeats one value, as a sparse source does, the errors add up instead of averaging out.
+inline double covering_ridge(const Matrix<double>& products, Index n_linear) {
+  double ridge = 2e-6;
+  for (int round = 0; round < 6; ++round, ridge *= 4) {
+    Matrix<double> trial = products;
+    trial.diagonal().tail(trial.rows() - n_linear) *= 1 + ridge / 4;
+    if (cholesky(trial)) break;
+  }
+  return ridge;
+}
+
 /// Solves with a unit diagonal, since the features differ in size by many orders.
 inline Matrix<double> solve_scaled(Matrix<double> system, Matrix<double> right) {
   const Index m = system.rows();
@@ -131,11 +143,14 @@ Score fit_score(Tile<float>& outputs, Index channel, Index length, bool with_alp
     Matrix<double>& plane = products[part];
     plane(parts + part, parts + part) += least_noise;
     score.power[part] = plane(parts + part, parts + part);
-    // The ridge covers the rounding of the products.
-    for (Index k = n_linear; k < m; ++k)
-      plane(k, k) += 2e-6 * plane(k, k) + least_noise * slopes(k, k);
+    for (Index k = n_linear; k < m; ++k) plane(k, k) += least_noise * slopes(k, k);
     system += plane;
   }
+  const double ridge = detail::covering_ridge(system, n_linear);
+  for (int part = 0; part < parts; ++part) {
+    products[part].diagonal().tail(m - n_linear) *= 1 + ridge;
+  }
+  system.diagonal().tail(m - n_linear) *= 1 + ridge;
   // A penalty on roughness picks the shape. Refitting its size and the linear part without the
   // penalty restores <psi y*> = 1 and <psi'> = <|psi|^2>.
   const double penalty = 2.0 * parts / static_cast<double>(length);
