@@ -48,11 +48,6 @@ nav:
       - benchmarks/separation.md
       - benchmarks/autoregressive.md
       - benchmarks/surface.md
-  - The papers:
-      - papers/index.md
-      - papers/chapter3.md
-      - papers/chapter4.md
-      - papers/chapter5.md
-      - papers/autoregressive.md
+  - papers.md
   - reference.md
   - architecture.md

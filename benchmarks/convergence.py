@@ -70,6 +70,8 @@ def draw_series(ax, series, measure, **settings):
     for number, (method, values) in enumerate(medians(series, measure).items()):
         _line(ax, number, method, list(series), values)
     ax.set(**settings)
+    ax.set_xticks(list(series), [f"{value:g}" for value in series])
+    ax.minorticks_off()
 
 
 def add_legend(figure):
