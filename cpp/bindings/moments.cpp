@@ -29,12 +29,30 @@ py::array scatter(const StridedArray<Scalar>& array, const Array<Double<Scalar>>
 }
 
 template <class Scalar>
-py::array segment_covariances(const StridedArray<Scalar>& array, Index length, int n_threads) {
+py::array lagged_sums(const StridedArray<Scalar>& array, const Array<Double<Scalar>>& mean,
+                      const Array<double>& gain, const std::vector<Index>& lags, Index n_own,
+                      int n_threads) {
   const auto samples = to_samples(array);
+  const auto centring = to_centring(mean, gain, samples.rows);
+  const auto is_lag = [](Index lag) { return lag >= 0 && lag < Index{1} << 48; };
+  require(!lags.empty() && std::all_of(lags.begin(), lags.end(), is_lag),
+          "expected lags from zero on");
+  require(n_own >= 0 && n_own <= samples.cols, "expected a part of the block");
+  py::array_t<Double<Scalar>> sums({static_cast<Index>(lags.size()), samples.rows, samples.rows});
+  auto* data = sums.mutable_data();
+  without_gil([&] { separation::lagged_sums(samples, centring, lags, n_own, data, n_threads); });
+  return std::move(sums);
+}
+
+template <class Scalar>
+py::array segment_covariances(const StridedArray<Scalar>& array, const Array<Double<Scalar>>& mean,
+                              const Array<double>& gain, Index length, int n_threads) {
+  const auto samples = to_samples(array);
+  const auto centring = to_centring(mean, gain, samples.rows);
   require(length > 0, "expected a positive length");
   py::array_t<Double<Scalar>> covariances({samples.cols / length, samples.rows, samples.rows});
   auto* data = covariances.mutable_data();
-  without_gil([&] { separation::segment_covariances(samples, length, data, n_threads); });
+  without_gil([&] { separation::segment_covariances(samples, centring, length, data, n_threads); });
   return std::move(covariances);
 }
 
@@ -59,8 +77,10 @@ template <class Scalar>
 void bind(py::module_& module) {
   module.def("totals", &totals<Scalar>, py::arg().noconvert(), py::arg(), py::arg());
   module.def("scatter", &scatter<Scalar>, py::arg().noconvert(), py::arg(), py::arg(), py::arg());
+  module.def("lagged_sums", &lagged_sums<Scalar>, py::arg().noconvert(), py::arg(), py::arg(),
+             py::arg(), py::arg(), py::arg());
   module.def("segment_covariances", &segment_covariances<Scalar>, py::arg().noconvert(), py::arg(),
-             py::arg());
+             py::arg(), py::arg(), py::arg());
   module.def("transform", &transform<Scalar>, py::arg().noconvert(), py::arg(), py::arg(),
              py::arg(), py::arg(), py::arg());
 }

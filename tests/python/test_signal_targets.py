@@ -41,7 +41,7 @@ def assert_close(found, expected, signals, tolerance=1e-9):
 
 
 def test_lagged_covariances(signals, store):
-    x, lags, length = centred(signals), [0, 1, 7, 900, 4000], signals.shape[1]
+    x, lags, length = centred(signals), [0, 1, 7, 900, 4000, 3, 67, 68], signals.shape[1]
     expected = [x[:, lag:] @ x[:, : length - lag].conj().T / (length - lag) for lag in lags]
     assert_close(jd.targets.lagged_covariances(store(signals), lags), expected, signals)
     assert_close(jd.targets.lagged_covariances(store(signals), 7)[::6], expected[1:3], signals)

@@ -68,13 +68,14 @@ class Separation(Result):
         """
         chosen = self._positions(indices)
         source = self._checked(signals)
+        if not chosen:
+            self._apply(source, self.unmixing[:1])  # For its checks.
+            return source.array().copy()
         parts = self._apply(source, self.unmixing[chosen])
-        restored = (
-            parts.transform(self.mixing[:, chosen], single=is_single(parts.dtype))
-            if chosen
-            else None
-        )
-        return source.array() - (0 if restored is None else restored.array())
+        restored = parts.transform(self.mixing[:, chosen], single=is_single(parts.dtype)).array()
+        if source.is_chunked:
+            return source.array() - restored
+        return np.subtract(source.array(), restored, out=restored)
 
     def _positions(self, indices: ArrayLike) -> list[int]:
         chosen, n_sources = np.ravel(indices), len(self.unmixing)
@@ -91,15 +92,19 @@ class Separation(Result):
                 f"signals must have shape ({len(self.mean)}, samples), "
                 f"found shape {source.stored.shape}"
             )
-        if not source.is_chunked:
-            source.check_finite()
         return source
 
     def _apply(self, source: Signals, matrix: Array) -> Signals:
         single = is_single(source.dtype)
+        inputs = source
         if np.iscomplexobj(matrix) and not source.is_complex:
-            source = source.map(_as_complex, source.n_channels, np.result_type(source.dtype, 1j))
-        return source.transform(matrix, self.mean, single=single)
+            inputs = source.map(_as_complex, source.n_channels, np.result_type(source.dtype, 1j))
+        outputs = inputs.transform(matrix, self.mean, single=single)
+        # A sample that is not finite spoils every output, so in memory the first one tells.
+        is_finite = outputs.in_memory and np.isfinite(outputs.stored[0]).all()
+        if not (is_finite or source.is_chunked):
+            source.check_finite()
+        return outputs
 
 
 def _as_complex(values: Array) -> Array:

@@ -16,7 +16,8 @@ def solve(problem: Problem) -> Estimate:
     """Separate by spectra alone."""
     n_samples = problem.signals.n_samples
     wanted = min(_DEFAULT_LAGS, n_samples - 1) if problem.lags is None else problem.lags
-    matrices = lagged(problem.whitened, check_lags(wanted, n_samples))
+    n = problem.whitened.n_channels
+    matrices = lagged(problem.whitened, np.zeros(n), np.ones(n), check_lags(wanted, n_samples))
     # The identity is diagonal under every rotation, and keeps the set at full rank.
     matrices = np.concatenate([matrices, np.eye(matrices.shape[1])[None]])
     estimate = diagonalize_hermitian(matrices, "orthogonal", problem.control, problem.init, "sobi")

@@ -156,7 +156,9 @@ def spectra(frames: Array) -> Array:
 def per_frame(values: Array, n_bands: int, n_threads: int) -> Array:
     """Return the (frames, bands, n, n) covariances of (n, frames, values) spectra."""
     n, _, length = values.shape
-    cells = native.moments.segment_covariances(values.reshape(n, -1), length // n_bands, n_threads)
+    cells = native.moments.segment_covariances(
+        values.reshape(n, -1), np.zeros(n), np.ones(n), length // n_bands, n_threads
+    )
     return cells.reshape(-1, n_bands, n, n)
 
 

@@ -1,4 +1,4 @@
-"""Lagged and block covariances of centred signals, right across the borders of blocks."""
+"""Lagged and block covariances of ``x = gain * (signals - mean)``, across borders of blocks."""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -21,33 +21,28 @@ def check_lags(lags: int | ArrayLike, n_samples: int) -> Array:
     return np.array([check_count(lag, "lags", 0, n_samples - 1) for lag in chosen.tolist()])
 
 
-def lagged(signals: Signals, lags: Array) -> Array:
+def lagged(signals: Signals, mean: Array, gain: Array, lags: Array) -> Array:
     """Return the mean of ``x(t + lag) x(t)^H`` for each lag."""
     check_memory(64 * len(lags) * signals.n_channels**2, "the lagged covariances")
-    overlap = int(lags.max())
-    width = max(2**15 // signals.n_channels, 1024, overlap)  # All lags read it from the cache.
-    sums = signals.reduce(_lagged_sums, lags, overlap=overlap, width=width)
+    sums = signals.reduce(_lagged_sums, mean, gain, lags.tolist(), overlap=int(lags.max()))
     return np.asarray(sums / (signals.n_samples - lags)[:, None, None])
 
 
-def _lagged_sums(block: Block, lags: Array) -> Array:
-    values = np.ascontiguousarray(block.values)
-    own = values[:, : block.length].conj().T
-    shifted = (values[:, lag : lag + block.length] for lag in lags.tolist())
-    return np.array([later @ own[: later.shape[1]] for later in shifted])
+def _lagged_sums(block: Block, mean: Array, gain: Array, lags: list[int]) -> Array:
+    return native.moments.lagged_sums(block.values, mean, gain, lags, block.length, block.n_threads)
 
 
-def by_segment(signals: Signals, length: int) -> Array:
+def by_segment(signals: Signals, mean: Array, gain: Array, length: int) -> Array:
     """Return the covariance of each whole segment of `length` samples."""
     n, count = signals.n_channels, signals.n_samples // length
     check_memory(32 * count * n * n, "the block covariances")
     covariances = np.zeros((count + 1, n, n), "D" if signals.is_complex else "d")
-    for first, shares in signals.reduce(_segment_shares, length):
+    for first, shares in signals.reduce(_segment_shares, mean, gain, length):
         covariances[first : first + len(shares)] += shares
     return covariances[:count]
 
 
-def _segment_shares(block: Block, length: int) -> list[tuple[int, Array]]:
+def _segment_shares(block: Block, mean: Array, gain: Array, length: int) -> list[tuple[int, Array]]:
     """Cut the block into the end of one segment, whole segments, and the start of another."""
     head = min(-block.start % length, block.length)
     tail = block.length - (block.length - head) % length
@@ -55,7 +50,8 @@ def _segment_shares(block: Block, length: int) -> list[tuple[int, Array]]:
     for first, end in ((0, head), (head, tail), (tail, block.length)):
         if size := min(end - first, length):
             part = native.moments.segment_covariances(
-                block.values[:, first:end], size, block.n_threads
+                block.values[:, first:end], mean, gain, size, block.n_threads
             )
-            shares.append(((block.start + first) // length, part * (size / length)))
+            part *= size / length
+            shares.append(((block.start + first) // length, part))
     return shares

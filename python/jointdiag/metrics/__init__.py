@@ -2,7 +2,8 @@
 
 from ._assignment import best_assignment
 from ._cp import core_consistency, factor_match_score
-from ._indices import amari_distance, match, off_diagonal_ratio, performance_index, sir
+from ._indices import amari_distance, off_diagonal_ratio, performance_index
+from ._matching import match, sir
 
 __all__ = [
     "amari_distance",

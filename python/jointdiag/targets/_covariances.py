@@ -103,7 +103,7 @@ def time_frequency_covariances(
     n = source.n_channels
     grid = _check_grid(source, n_bands, frame_length)
     check_memory(64 * grid.n_frames // grid.n_pooled * grid.n_bands * n * n, "the cells")
-    return _of_centred(source, lambda part: cells.cell_covariances(part, grid).reshape(-1, n, n))
+    return _of_centred(source, partial(_by_cell, grid=grid)).reshape(-1, n, n)
 
 
 def _check_grid(source: Signals, n_bands: int | None, frame_length: int | None) -> cells.Grid:
@@ -120,21 +120,28 @@ def _check_grid(source: Signals, n_bands: int | None, frame_length: int | None) 
     return cells.cover(n_samples, n_bands, frame_length // n_bands)
 
 
-def _of_centred(source: Signals, compute: Callable[[Signals], Array]) -> Array:
+def _of_centred(source: Signals, compute: Callable[[Signals, Array, Array], Array]) -> Array:
     """Compute on the signals in balanced units, where no sum overflows, and restore the units."""
     mean, size, _ = centre(source)
-    stage = partial(_balanced, mean[:, None], 1 / size[:, None])
-    balanced = compute(replace(source, in_memory=False).map(stage, len(mean), mean.dtype))
-    if not balanced.any():
+    sums = compute(source, mean, 1 / size)
+    if not sums.any():
         raise ValueError("signals has no variance: every channel is constant")
     with np.errstate(over="ignore", invalid="ignore"):
-        result: Array = (balanced * size * size[:, None]).astype(source.dtype)
+        sums *= size
+        sums *= size[:, None]
+        result = sums.astype(source.dtype, copy=False)
     if not (np.isfinite(result).all() and result.any()):
         raise ValueError(
             f"the covariances of signals near {size.max():.0e} do not fit in {source.dtype}; "
             "rescale signals first"
         )
     return result
+
+
+def _by_cell(source: Signals, mean: Array, gain: Array, grid: cells.Grid) -> Array:
+    stage = partial(_balanced, mean[:, None], gain[:, None])
+    balanced = replace(source, in_memory=False).map(stage, len(mean), mean.dtype)
+    return cells.cell_covariances(balanced, grid)
 
 
 def _balanced(mean: Array, gain: Array, values: Array) -> Array:

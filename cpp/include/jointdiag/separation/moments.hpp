@@ -5,6 +5,15 @@
 // The passes that read signals as they were recorded. They work in double precision.
 namespace jointdiag::separation {
 
+/// Writes `weight` times the products of the channels, row by row, from those of their parts.
+template <class Scalar>
+void store_channel_products(const Matrix<double>& products, double weight, Scalar* to) {
+  const Index n = products.rows() / n_parts<Scalar>;
+  for (Index i = 0; i < n; ++i) {
+    for (Index j = 0; j < n; ++j) *to++ = weight * channel_product<Scalar>(products, i, j);
+  }
+}
+
 /// For each part of each channel, a row of the sums of x and |x|, both times `factor`.
 template <class Scalar>
 Matrix<double> totals(const Samples<Scalar>& samples, double factor, int n_threads) {
@@ -50,10 +59,50 @@ Matrix<Double<Scalar>> scatter(const Samples<Scalar>& samples,
   return channel_products<Double<Scalar>>(view(total).read_only());
 }
 
-/// The covariance about zero of each run of `length` samples, as row-major matrices end to end.
+/// For each lag, the sum of x(t + lag) x(t)^H over t < `n_own`, as row-major matrices end to end.
+/// Samples past the end count as zero.
 template <class Scalar>
-void segment_covariances(const Samples<Scalar>& samples, Index length, Double<Scalar>* covariances,
-                         int n_threads) {
+void lagged_sums(const Samples<Scalar>& samples, const Centring<Double<Scalar>>& centring,
+                 const std::vector<Index>& lags, Index n_own, Double<Scalar>* results,
+                 int n_threads) {
+  constexpr Index reach = 64;  // Lags this close to each other share one load.
+  const Index n = samples.rows;
+  const Index rows = n * n_parts<Scalar>;
+  const auto n_lags = static_cast<Index>(lags.size());
+  const double work = static_cast<double>(n_own * n_lags) * static_cast<double>(rows * rows);
+  const Index n_shares = std::min<Index>(threads_for(work, n_threads), n_lags);
+  parallel_for(n_shares, n_threads, [&](Index share, int) {
+    const Index first = share * n_lags / n_shares;
+    std::vector sums((share + 1) * n_lags / n_shares - first,
+                     Matrix<double>::Zero(rows, rows).eval());
+    Tile<double> own(rows);
+    Tile<double> later(rows, tile_length + reach);
+    for_each_tile(samples, 0, n_own, tile_length, [&](const Samples<Scalar>& part, Index start) {
+      load(part, centring, own);
+      Index loaded = samples.cols;
+      for (std::size_t k = 0; k < sums.size(); ++k) {
+        const Index from = start + lags[first + k];
+        const Index left = samples.cols - from;
+        if (left <= 0) continue;
+        if (from < loaded || from > loaded + reach) {
+          loaded = from;
+          load(samples.block(0, from, n, std::min(left, tile_length + reach)), centring, later);
+        }
+        const Index count = std::min(left, part.cols);
+        multiply(later.head(count + reach).block(0, from - loaded, rows, count),
+                 own.head(count).transpose(), sums[k], Update::add);
+      }
+    });
+    for (std::size_t k = 0; k < sums.size(); ++k) {
+      store_channel_products(sums[k], 1, results + (first + k) * n * n);
+    }
+  });
+}
+
+/// The covariance of each run of `length` centred samples, as row-major matrices end to end.
+template <class Scalar>
+void segment_covariances(const Samples<Scalar>& samples, const Centring<Double<Scalar>>& centring,
+                         Index length, Double<Scalar>* covariances, int n_threads) {
   const Index n = samples.rows;
   const Index rows = n * n_parts<Scalar>;
   const double weight = 1 / static_cast<double>(length);
@@ -64,17 +113,13 @@ void segment_covariances(const Samples<Scalar>& samples, Index length, Double<Sc
     for (Index k = first; k < end; ++k) {
       sums.setZero();
       const auto add = [&](const Samples<Scalar>& part, Index) {
-        load(part, tile);
+        load(part, centring, tile);
         const auto padded = tile.head(Pack<double>::padded(part.cols));
         multiply_lower(padded, padded.transpose(), sums, Update::add);
       };
       for_each_tile(samples, k * length, (k + 1) * length, tile_length, add);
       mirror_lower(sums);
-      for (Index i = 0; i < n; ++i) {
-        for (Index j = 0; j < n; ++j) {
-          covariances[(k * n + i) * n + j] = weight * channel_product<Double<Scalar>>(sums, i, j);
-        }
-      }
+      store_channel_products(sums, weight, covariances + k * n * n);
     }
   });
 }
@@ -91,6 +136,10 @@ void transform(const Samples<Scalar>& samples, const Centring<Double<Scalar>>& c
     Tile<double> result(form.rows());
     for_each_tile(samples, first, end, tile_length, [&](const Samples<Scalar>& part, Index start) {
       load(part, centring, tile);
+      if constexpr (std::is_same_v<Output, double>) {
+        multiply(form, tile.head(part.cols), outputs.block(0, start, outputs.rows, part.cols));
+        return;
+      }
       const Index padded = Pack<double>::padded(part.cols);
       multiply(form, tile.head(padded), result.head(padded));
       for (Index i = 0; i < outputs.rows; ++i) {
