@@ -93,6 +93,26 @@ def test_scores_survive_outputs_that_repeat_one_value():
         assert index(*jd.simulate.mixture(sources / 0.14, random_state=seed)) < -40
 
 
+@pytest.mark.parametrize("law", ["standard_normal", "standard_exponential"])
+def test_sources_that_are_nearly_always_silent_are_found_exactly(law):
+    for seed in range(20):
+        rng = np.random.default_rng(seed)
+        sources = (rng.random((5, 5000)) < 0.01) * getattr(rng, law)((5, 5000))
+        assert index(*jd.simulate.mixture(10 * sources, random_state=seed)) < -70
+
+
+@pytest.mark.parametrize("shape", [(2, 2000), (12, 20_000)])
+@pytest.mark.parametrize(
+    "symbols",
+    [[0, 0, 0, 0, 1.0], [0, 0, 0, 0, 1j], [0, 0, 0, 0, 1.0, -1], [0, 0, 0, 0, 1, 1j, -1, -1j]],
+    ids=["on-off", "complex on-off", "ternary", "gated QPSK"],
+)
+def test_sources_of_about_zero_kurtosis(symbols, shape):
+    for seed in range(12):
+        sources = np.random.default_rng(seed).choice(symbols, shape) / np.std(symbols)
+        assert index(*jd.simulate.mixture(sources, shape[0] + 2, snr=40, random_state=seed)) < -50
+
+
 def burst(rng):
     sources = rng.laplace(size=(4, 60_000))
     sources[0, :59_500] *= 1e-3

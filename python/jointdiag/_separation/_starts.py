@@ -12,6 +12,7 @@ from ._matrix_routes import diagonalize_hermitian
 
 _UNRESOLVED = 6  # Information, relative to chance, below which the cells leave a pair mixed.
 _CHANCE_STATISTIC = 20  # The non-Gaussianity that a search finds in a Gaussian output.
+_SPARSE = 0.25  # The mean modulus of an output that is active under a tenth of the time.
 
 # In the order of the C++ enumeration.
 QUICK, THOROUGH, SWEEPS = range(3)
@@ -37,6 +38,36 @@ def joint_start(evidence: Evidence) -> Array:
         unmixing[group] = _better_start(evidence, unmixing[group], THOROUGH)
     # Sensor noise has a spectrum of its own, so it can mislead the cells about all sources at once.
     return _better_start(evidence, unmixing, QUICK)
+
+
+def sharpened(evidence: Evidence, start: Array) -> Array:
+    """Take out the leaks between outputs that are nearly always silent.
+
+    Their scores are so narrow that they take a large leak for the output's own activity. While one
+    such source is active the others are mostly silent, so the median ratio is its leak.
+    """
+    glimpse = start.astype(evidence.sample.dtype) @ evidence.sample[:, :1024]
+    candidates = np.flatnonzero(np.abs(glimpse).mean(axis=1) < 2 * _SPARSE)
+    if len(candidates) < 2:
+        return start
+    outputs = start[candidates] @ evidence.sample
+    outputs -= _median(outputs)[:, None]
+    is_sparse = np.abs(outputs).mean(axis=1) < _SPARSE
+    sparse, outputs = candidates[is_sparse], outputs[is_sparse]
+    leaks = np.zeros((len(sparse), len(sparse)), start.dtype)
+    for j, output in enumerate(outputs):
+        active = (np.abs(output) > 1) & (np.abs(outputs).argmax(axis=0) == j)
+        if np.count_nonzero(active) > 8:
+            leaks[:, j] = _median(outputs[:, active] / output[active])
+    np.fill_diagonal(leaks, 0)
+    result = start.copy()
+    result[sparse] -= leaks @ start[sparse]
+    return result
+
+
+def _median(rows: Array) -> Array:
+    real = np.median(rows.real, axis=1)
+    return np.asarray(real + 1j * np.median(rows.imag, axis=1) if np.iscomplexobj(rows) else real)
 
 
 def _better_start(evidence: Evidence, rows: Array, effort: int) -> Array:

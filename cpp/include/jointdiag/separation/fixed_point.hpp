@@ -63,15 +63,21 @@ struct WhiteSample {
 enum class Contrast {
   kurtosis,  ///< y |y|^2: it has no false optimum, but is blind to a source of zero kurtosis.
   soft,      ///< y / sqrt(1 + |y|^2).
-  skew,      ///< sqrt(1 + y^2), for real samples; an iteration joins it to the soft one.
+  skew,      ///< sqrt(1 + |y|^2), which an iteration may join to one of the others.
 };
 
 /// The variance of the contrast of one Gaussian sample.
 template <class Scalar>
 double gaussian_variance(Contrast contrast) {
   if (contrast == Contrast::kurtosis) return is_complex<Scalar> ? 4 : 24;
-  if (contrast == Contrast::skew) return 0.54;
+  if (contrast == Contrast::skew) return is_complex<Scalar> ? 0.2 : 0.51;
   return is_complex<Scalar> ? 0.04 : 0.11;
+}
+
+/// Principal directions would be a saddle point for symmetric arrays of sensors.
+template <class Scalar>
+Matrix<Scalar> random_rotation(Index n, Random& random) {
+  return orthonormalize(random.normal<Scalar>(n, n));
 }
 
 template <class Scalar>
@@ -92,7 +98,7 @@ Matrix<Scalar> fixed_point_rows(const WhiteSample<Scalar>& white, const Matrix<S
   const Index size = n * L::parts;
   const auto add = [&](OutputTile& tile, const View<double>& sums) {
     for (Index i = 0; i < n; ++i) {
-      Floats slope = Floats::zero();
+      L slope = L::all(0);
       L pseudo_slope = L::all(0);
       for (Index t = 0; t < tile.count; t += Floats::width) {
         const L y = L::load(tile.outputs, i, t);
@@ -103,52 +109,56 @@ Matrix<Scalar> fixed_point_rows(const WhiteSample<Scalar>& white, const Matrix<S
           weight = rsqrt(Floats::all(1) + power) * lanes_in_use(t, tile.count);
           derivative = Floats::all(-0.5F) * weight * weight * weight;
         }
-        if (!is_complex<Scalar> && contrast == Contrast::skew) {
-          constexpr float gaussian_mean = 1.3545F;
-          multiply_add(power, weight, weight - Floats::all(gaussian_mean))
-              .store(tile.work.row(i) + t);
-          slope += y.re * weight;
+        if (contrast == Contrast::skew) {
+          const Floats gaussian_mean = Floats::all(is_complex<Scalar> ? 1.3787F : 1.3545F);
+          L{multiply_add(power, weight, weight - gaussian_mean), Floats::zero()}.store(tile.work, i,
+                                                                                       t);
+          const L half = y * (weight * Floats::all(0.5F));
+          slope += half.conjugate();
+          pseudo_slope += half;
           continue;
         }
         (y * weight).store(tile.work, i, t);
-        slope += multiply_add(power, derivative, weight);
+        slope.re += multiply_add(power, derivative, weight);
         pseudo_slope += y * y * derivative;
       }
-      sums(i, size) += slope.sum();
-      sums(i, size + 1) += std::real(pseudo_slope.sum());
-      sums(i, size + 2) += std::imag(pseudo_slope.sum());
+      for (const auto& [col, sum] :
+           {std::pair(size, slope.sum()), std::pair(size + 2, pseudo_slope.sum())}) {
+        sums(i, col) += std::real(sum);
+        sums(i, col + 1) += std::imag(sum);
+      }
     }
     tile.add_products(tile.work, tile.outputs, sums.block(0, 0, size, size));
   };
   const Matrix<Scalar> unmixing = product(rotation, white.whitener);
   Matrix<double> sums =
-      sum_over_outputs(white.samples, unmixing, size, size + 3, white.n_threads, add);
+      sum_over_outputs(white.samples, unmixing, size, size + 4, white.n_threads, add);
   Matrix<Scalar> rows = white.mean(view(sums).block(0, 0, size, size));
   const Matrix<Scalar> pseudo = white.pseudo_products(rotation, rotation);
   for (Index i = 0; i < n; ++i) {
-    const Scalar slope = white.weight() * make_scalar<Scalar>(sums(i, size + 1), sums(i, size + 2));
-    for (Index j = 0; j < n; ++j) rows(i, j) -= slope * conjugate(pseudo(i, j));
-    rows(i, i) -= white.weight() * sums(i, size);
+    const auto mean = [&](Index col) {
+      return white.weight() * make_scalar<Scalar>(sums(i, col), sums(i, col + 1));
+    };
+    for (Index j = 0; j < n; ++j) rows(i, j) -= mean(size + 2) * conjugate(pseudo(i, j));
+    rows(i, i) -= mean(size);
   }
   return rows;
 }
 
-/// The soft contrast and, for real samples, the skewness too, each weighted by how clearly it shows
-/// in the output. The units are those of the soft contrast.
+/// Adds the skewness to the rows of a contrast, each weighted by how clearly it shows in the
+/// output.
 template <class Scalar>
-Matrix<Scalar> soft_and_skew_rows(const WhiteSample<Scalar>& white,
-                                  const Matrix<Scalar>& rotation) {
-  Matrix<Scalar> rows = fixed_point_rows(white, rotation, Contrast::soft);
-  if constexpr (!is_complex<Scalar>) {
-    Matrix<Scalar> skew = fixed_point_rows(white, rotation, Contrast::skew);
-    skew *= std::sqrt(gaussian_variance<Scalar>(Contrast::soft) /
-                      gaussian_variance<Scalar>(Contrast::skew));
-    for (Index i = 0; i < rows.rows(); ++i) {
-      const double angle = std::atan2(skew(i, i), rows(i, i));
-      rows.row(i) = std::cos(angle) * rows.row(i) + std::sin(angle) * skew.row(i);
-    }
+void join_skew(const WhiteSample<Scalar>& white, const Matrix<Scalar>& rotation, Contrast contrast,
+               Matrix<Scalar>& rows) {
+  Matrix<Scalar> skew = fixed_point_rows(white, rotation, Contrast::skew);
+  skew *=
+      std::sqrt(gaussian_variance<Scalar>(contrast) / gaussian_variance<Scalar>(Contrast::skew));
+  for (Index i = 0; i < rows.rows(); ++i) {
+    const double size = std::sqrt(abs2(rows(i, i)) + abs2(skew(i, i)) + 1e-300);
+    const Scalar own = conjugate(rows(i, i)) / size;
+    const Scalar other = conjugate(skew(i, i)) / size;
+    for (Index j = 0; j < rows.cols(); ++j) rows(i, j) = own * rows(i, j) + other * skew(i, j);
   }
-  return rows;
 }
 
 }  // namespace detail
@@ -156,14 +166,13 @@ Matrix<Scalar> soft_and_skew_rows(const WhiteSample<Scalar>& white,
 /// Iterates until no row turns by more than `tolerance`, measured as 1 - cos.
 template <class Scalar>
 Rotation<Scalar> fixed_point(const WhiteSample<Scalar>& white, Matrix<Scalar> start,
-                             Contrast contrast, double tolerance, int max_iterations) {
+                             Contrast contrast, double tolerance, int max_iterations,
+                             bool with_skew = false) {
   Rotation<Scalar> result{std::move(start), false, false};
-  const double chance =
-      9 * gaussian_variance<Scalar>(std::min(contrast, Contrast::soft)) * white.weight();
+  const double chance = 9 * gaussian_variance<Scalar>(contrast) * white.weight();
   for (int iteration = 0; iteration < max_iterations && !result.converged; ++iteration) {
-    Matrix<Scalar> rows = contrast == Contrast::skew
-                              ? detail::soft_and_skew_rows(white, result.matrix)
-                              : detail::fixed_point_rows(white, result.matrix, contrast);
+    Matrix<Scalar> rows = detail::fixed_point_rows(white, result.matrix, contrast);
+    if (with_skew) detail::join_skew(white, result.matrix, contrast, rows);
     const Vector<double> strengths = rows.diagonal().cwiseAbs2();
     for (Index i = 0; i < rows.rows(); ++i) {
       rows.row(i) /= std::max(1.0, rows.row(i).norm());  // Heavy tails must not drown the rest.
@@ -214,9 +223,9 @@ inline bool is_saddle(const Matrix<double>& cumulants, double weight) {
 /// The start for any sources.
 template <class Scalar>
 Rotation<Scalar> kurtosis_start(const WhiteSample<Scalar>& white, int max_iterations) {
-  // Principal directions would be a saddle point for symmetric arrays of sensors.
-  Matrix<Scalar> start = orthonormalize(Random().normal<Scalar>(white.size(), white.size()));
-  auto result = fixed_point(white, std::move(start), Contrast::kurtosis, 5e-3, max_iterations);
+  Random random;
+  auto result = fixed_point(white, random_rotation<Scalar>(white.size(), random),
+                            Contrast::kurtosis, 5e-3, max_iterations);
   if (result.converged && is_saddle(pair_cumulants(white, result.matrix), white.weight())) {
     // Each iteration triples the distance from a saddle.
     result = fixed_point(white, result.matrix, Contrast::kurtosis, 0, 5);

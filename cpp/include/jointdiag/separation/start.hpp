@@ -1,6 +1,7 @@
 #pragma once
 
 #include "jointdiag/separation/cumulant_sweeps.hpp"
+#include "jointdiag/separation/zero_kurtosis.hpp"
 
 namespace jointdiag::separation {
 
@@ -30,10 +31,7 @@ Start<Scalar> non_gaussian_start(const Whitened<Scalar>& samples, const Matrix<S
     found.matrix = swept.value_or(found.matrix);
   }
   if (!found.is_clear && effort != Effort::quick) {
-    found = fixed_point(white, found.matrix, Contrast::soft, 1e-3, needed + white.patience());
-    if (!found.is_clear && !is_complex<Scalar>) {
-      found = fixed_point(white, found.matrix, Contrast::skew, 1e-3, needed);
-    }
+    found = zero_kurtosis_start(white, found.matrix, needed);
   }
   Matrix<Scalar> unmixing = product(found.matrix, white.whitener);
   normalize_rows(unmixing);
