@@ -49,6 +49,14 @@ STAGES = {
         patch.object(_starts, "_better_start", lambda evidence, rows, effort: rows),
         ["3 AR, 3 white non-Gaussian", "Shaped QPSK, 10 dB"],
     ),
+    "Untangling": (
+        patch.object(_auto, "untangled", lambda evidence, start: start),
+        ["On-off keying, 25 dB", "QPSK bursts, 25 dB", "10 MSK, 25 dB", "10 line spectra, 25 dB"],
+    ),
+    "Median ratios": (
+        patch.object(_auto, "sharpened", lambda evidence, start: start),
+        ["Impulses"],
+    ),
     "Subspace in coloured noise": (
         patch.object(_auto, "clear_of_noise", lambda signals, subspace: subspace),
         ["QPSK, coloured noise, 10 dB"],

@@ -44,7 +44,37 @@ def _modulated(rng, n, length):
     return _unit(levels[:, :length] * rng.standard_normal((n, length)))
 
 
+def _gate(rng, n, length, duty, hold):
+    """Ones for a share `duty` of the time, in slots of `hold` samples."""
+    return (rng.random((n, length // hold + 1)) < duty).repeat(hold, axis=1)[:, :length]
+
+
+def _bursts(rng, n, length):
+    """QPSK in half of the time slots, which has no kurtosis."""
+    return _unit(1j ** rng.integers(4, size=(n, length)) * _gate(rng, n, length, 0.5, 16))
+
+
+def _msk(rng, n, length):
+    steps = 2 * _gate(rng, n, length, 0.5, 4) - 1
+    return np.exp(1j * np.pi / 8 * steps.cumsum(axis=1))
+
+
+def _peaks(rng, n, length):
+    """Chemical spectra: 25 Gaussian lines each."""
+    heights, places, widths = rng.uniform([0, 0, 3], [1, length, 20], (n, 25, 3)).T[..., None]
+    return _unit((heights * np.exp(-(((np.arange(length) - places) / widths) ** 2))).sum(axis=0))
+
+
+def _impulses(rng, n, length):
+    return _unit(_gate(rng, n, length, 0.01, 1) * rng.exponential(size=(n, length)))
+
+
 _OWN_KINDS = {
+    "on-off": lambda rng, n, length: _unit(_gate(rng, n, length, 0.2, 8) + 0j),
+    "bursts": _bursts,
+    "msk": _msk,
+    "peaks": _peaks,
+    "impulses": _impulses,
     "shaped qpsk": partial(_shaped_qpsk, np.hanning(9)),
     "band-limited qpsk": partial(_shaped_qpsk, _root_raised_cosine()),
     "ar": _autoregressive,
@@ -129,6 +159,11 @@ HARDER = {
     "3 AR, 256 samples": dict(kinds={"ar": 3}, length=256),
     "3 barely coloured AR": dict(kinds={"faint ar": 3}),
     "Changing power": dict(kinds={"modulated": 5}),
+    "Impulses": dict(kinds={"impulses": 5}),
+    "On-off keying, 25 dB": dict(kinds={"on-off": 5}, n_sensors=7, snr=25),
+    "QPSK bursts, 25 dB": dict(kinds={"bursts": 5}, n_sensors=7, snr=25),
+    "10 MSK, 25 dB": dict(kinds={"msk": 10}, length=20_000, n_sensors=12, snr=25),
+    "10 line spectra, 25 dB": dict(kinds={"peaks": 10}, length=20_000, n_sensors=12, snr=25),
 }
 
 

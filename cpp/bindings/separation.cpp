@@ -38,6 +38,13 @@ py::tuple start(const WhitenedArray<Scalar>& array, const Array<Scalar>& rows, i
 }
 
 template <class Scalar>
+py::array untangle(const WhitenedArray<Scalar>& array, const Array<Scalar>& rows, int n_threads) {
+  const auto samples = to_samples(array);
+  const auto matrix = to_matrix(rows);
+  return to_array(without_gil([&] { return separation::untangle(samples, matrix, n_threads); }));
+}
+
+template <class Scalar>
 py::array non_gaussianity(const WhitenedArray<Scalar>& array, const Array<Scalar>& unmixing,
                           int n_threads) {
   const auto samples = to_samples(array);
@@ -114,6 +121,7 @@ void bind(py::module_& module, const char* class_name) {
   using State = Refinement<Scalar>;
   const auto exact = py::arg().noconvert();
   module.def("start", &start<Scalar>, exact, py::arg(), py::arg(), py::arg());
+  module.def("untangle", &untangle<Scalar>, exact, py::arg(), py::arg());
   module.def("non_gaussianity", &non_gaussianity<Scalar>, exact, py::arg(), py::arg());
   module.def("score_sums", &score_sums<Scalar>, exact, py::arg(), py::arg(), py::arg(), py::arg());
   module.def("power_products", &power_products<Scalar>, exact, py::arg(), py::arg());

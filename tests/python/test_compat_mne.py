@@ -83,7 +83,7 @@ def test_uses_the_samples_that_mne_uses(options):
     spoiled = raw.copy().set_annotations(mne.Annotations(10, 2, "BAD_movement"))
     spoiled[:8, 1000:1200] = 1e-2 * jd.simulate.sources("gaussian", 8, 200)
     ica = fit_ica(spoiled, **options)
-    peer = mne.preprocessing.ICA(rng=0).fit(spoiled, **options)
+    peer = mne.preprocessing.ICA(method="infomax", max_iter=1).fit(spoiled, **options)
     assert ica.n_samples_ == peer.n_samples_
     assert worst_sir(ica, raw, sources) > 15
 
@@ -94,7 +94,7 @@ def test_epochs_and_a_share_of_the_variance():
     ica = fit_ica(epochs)
     assert ica.current_fit == "epochs"
     assert jd.metrics.sir(np.hstack(ica.get_sources(epochs).get_data()), sources).min() > 22
-    peer = mne.preprocessing.ICA(0.9, rng=0).fit(raw)
+    peer = mne.preprocessing.ICA(0.9, method="infomax", max_iter=1).fit(raw)
     assert fit_ica(raw, 0.9, method="jade").n_components_ == peer.n_components_
 
 

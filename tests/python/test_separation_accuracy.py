@@ -113,6 +113,15 @@ def test_sources_of_about_zero_kurtosis(symbols, shape):
         assert index(*jd.simulate.mixture(sources, shape[0] + 2, snr=40, random_state=seed)) < -50
 
 
+@pytest.mark.parametrize("name", ["On-off keying, 25 dB", "QPSK bursts, 25 dB", "10 MSK, 25 dB"])
+def test_no_draw_ends_at_a_false_optimum(name):
+    assert max(index(*draw(**HARDER[name], seed=seed)) for seed in range(20)) < -35
+
+
+def test_real_sources_in_a_complex_mixture_without_noise():
+    assert max(index(*draw({"on-off": 5}, 6000, 7, seed=seed)) for seed in range(8)) < -80
+
+
 def burst(rng):
     sources = rng.laplace(size=(4, 60_000))
     sources[0, :59_500] *= 1e-3

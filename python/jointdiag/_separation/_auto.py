@@ -10,7 +10,7 @@ from ._evidence import GAUSSIAN_LIMIT, Evidence
 from ._problem import Estimate, Problem
 from ._refine import refine
 from ._screening import without_dropouts, without_spikes
-from ._starts import SWEEPS, THOROUGH, joint_start, non_gaussian_start, sharpened
+from ._starts import SWEEPS, THOROUGH, joint_start, non_gaussian_start, sharpened, untangled
 
 _DEPENDENT = 0.15
 
@@ -26,7 +26,8 @@ def solve(problem: Problem) -> Estimate:
         if rival.dependence(rival_start, on_all=True).max() < dependence / 2:
             evidence, start = rival, rival_start
     problem.show_through(evidence.subspace)
-    start = start if problem.init is not None else sharpened(evidence, start)
+    if problem.init is None:
+        start = sharpened(evidence, untangled(evidence, start))
     unmixing, status, history = refine(evidence, start, problem.control)
     used = {"time-frequency": evidence.has_cells, "cumulant": evidence.refinement.uses_scores()}
     method = "+".join(name for name, is_used in used.items() if is_used)

@@ -23,8 +23,16 @@ def non_gaussian_start(
 ) -> tuple[Array, bool]:
     """Combine `rows`, by default all, into non-Gaussian outputs; say whether all clearly are."""
     rows = np.eye(len(evidence.sample)) if rows is None else rows
-    sample = excerpt(as_signals(evidence.sample, 1, any_length=True), start_size(len(rows)))
-    return native.separation.start(sample, rows, effort, evidence.n_threads)
+    return native.separation.start(_sample(evidence, rows), rows, effort, evidence.n_threads)
+
+
+def untangled(evidence: Evidence, start: Array) -> Array:
+    """Lead a start out of a false optimum, which shows as outputs that depend on each other."""
+    return native.separation.untangle(_sample(evidence, start), start, evidence.n_threads)
+
+
+def _sample(evidence: Evidence, rows: Array) -> Array:
+    return excerpt(as_signals(evidence.sample, 1, any_length=True), start_size(len(rows)))
 
 
 def joint_start(evidence: Evidence) -> Array:

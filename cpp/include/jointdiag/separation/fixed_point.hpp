@@ -222,8 +222,8 @@ inline bool is_saddle(const Matrix<double>& cumulants, double weight) {
 
 /// The start for any sources.
 template <class Scalar>
-Rotation<Scalar> kurtosis_start(const WhiteSample<Scalar>& white, int max_iterations) {
-  Random random;
+Rotation<Scalar> kurtosis_start(const WhiteSample<Scalar>& white, int max_iterations,
+                                Random& random) {
   auto result = fixed_point(white, random_rotation<Scalar>(white.size(), random),
                             Contrast::kurtosis, 5e-3, max_iterations);
   if (result.converged && is_saddle(pair_cumulants(white, result.matrix), white.weight())) {

@@ -88,19 +88,19 @@ Tile<float> all_outputs(const Whitened<Scalar>& samples, const Matrix<Scalar>& u
   return outputs;
 }
 
-/// The sums of f(|y_i|^2) f(|y_j|^2), which show outputs that depend on each other, and in a last
-/// row those of f(|y_j|^2). The function keeps zero at zero.
-template <class Scalar, class Function>
-Matrix<double> size_products(const Whitened<Scalar>& samples, const Matrix<Scalar>& unmixing,
-                             int n_threads, const Function& function) {
+/// The sums of |y_i|^2 |y_j|^2, which show outputs that depend on each other, and in a last row
+/// those of |y_j|^2.
+template <class Scalar>
+Matrix<double> power_products(const Whitened<Scalar>& samples, const Matrix<Scalar>& unmixing,
+                              int n_threads) {
   const Index n = unmixing.rows();
   const auto add = [&](OutputTile& tile, const View<double>& sums) {
     for (Index i = 0; i < n; ++i) {
       Floats total = Floats::zero();
       for (Index t = 0; t < tile.count; t += Floats::width) {
-        const Floats size = function(Lanes<Scalar>::load(tile.outputs, i, t).power());
-        size.store(tile.work.row(i) + t);
-        total += size;
+        const Floats power = Lanes<Scalar>::load(tile.outputs, i, t).power();
+        power.store(tile.work.row(i) + t);
+        total += power;
       }
       sums(n, i) += total.sum();
     }
@@ -109,12 +109,6 @@ Matrix<double> size_products(const Whitened<Scalar>& samples, const Matrix<Scala
   Matrix<double> sums = sum_over_outputs(samples, unmixing, n + 1, n + 1, n_threads, add);
   mirror_lower(sums);
   return sums;
-}
-
-template <class Scalar>
-Matrix<double> power_products(const Whitened<Scalar>& samples, const Matrix<Scalar>& unmixing,
-                              int n_threads) {
-  return size_products(samples, unmixing, n_threads, [](Floats power) { return power; });
 }
 
 }  // namespace jointdiag::separation

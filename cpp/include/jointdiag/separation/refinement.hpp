@@ -109,8 +109,7 @@ void Refinement<Scalar>::refit(const Whitened<Scalar>& samples, bool with_alphab
   }
   if (stale.empty()) return;
   ++n_fits_;
-  Matrix<Scalar> rows(stale.size(), size());
-  for (Index k = 0; k < rows.rows(); ++k) rows.row(k) = unmixing_.row(stale[k]);
+  const Matrix<Scalar> rows = take_rows(unmixing_, stale);
   const std::vector<Score> fitted = fit_scores(samples, rows, with_alphabets, n_threads_);
   for (Index k = 0; k < rows.rows(); ++k) {
     scores_[stale[k]] = fitted[k];

@@ -27,6 +27,11 @@ Score choose_features(Tile<float>& outputs, Index channel, Index length, bool wi
     each([&](L y, Index) { squares += y * y; });
     score.turn = Point(std::polar(1.0, -std::arg(squares.sum()) / 2));
     each([&](L y, Index t) { (y * L::all(score.turn)).store(outputs, channel, t); });
+    // A real source leaves this part empty. It gets the least noise in earnest, or the fit would
+    // buy steepness across it for nothing, with features that do harm along the other part.
+    const auto dither = static_cast<float>(std::sqrt(least_noise));
+    float* weaker = outputs.row(2 * channel + 1);
+    for (Index t = 0; t < length; ++t) weaker[t] += t % 2 == 0 ? dither : -dither;
   }
   L second = L::all(0), fourth = second, eighth = second;
   Floats powers = Floats::zero(), squared_powers = powers, peak = powers, sizes = powers;
@@ -138,13 +143,12 @@ Score fit_score(Tile<float>& outputs, Index channel, Index length, bool with_alp
   const Index m = slopes.rows();
   const Matrix<double> mean_slopes = slopes.col(parts) * parts;  // That feature's is 1 / parts.
 
+  products[0](parts, parts) += least_noise;
+  for (Index k = n_linear; k < m; ++k) products[0](k, k) += least_noise * slopes(k, k);
   Matrix<double> system = Matrix<double>::Zero(m, m);
   for (int part = 0; part < parts; ++part) {
-    Matrix<double>& plane = products[part];
-    plane(parts + part, parts + part) += least_noise;
-    score.power[part] = plane(parts + part, parts + part);
-    for (Index k = n_linear; k < m; ++k) plane(k, k) += least_noise * slopes(k, k);
-    system += plane;
+    score.power[part] = products[part](parts + part, parts + part);
+    system += products[part];
   }
   const double ridge = detail::covering_ridge(system, n_linear);
   for (int part = 0; part < parts; ++part) {
