@@ -66,7 +66,7 @@ STAGES = {
         ["QPSK, 1% spikes", "Laplace, 1% spikes"],
     ),
     "T-ALUJA-A sweeps, if added": (
-        patch.object(_auto, "THOROUGH", _starts.SWEEPS),
+        patch.object(_auto, "PERSISTENT", _starts.SWEEPS),
         ["QPSK, 7 sensors, 20 dB", "Uniform"],
     ),
 }

@@ -73,6 +73,12 @@ py::array power_products(const WhitenedArray<Scalar>& array, const Array<Scalar>
 }
 
 template <class Scalar>
+py::array power_correlations(const Array<Scalar>& unmixing, const Array<double>& sums,
+                             double count) {
+  return to_array(separation::power_correlations(to_matrix(sums), count, to_matrix(unmixing)));
+}
+
+template <class Scalar>
 Refinement<Scalar> make_refinement(const Array<Scalar>& cells, double cell_size,
                                    const Array<double>& noise_powers, double n_samples,
                                    int n_threads) {
@@ -125,6 +131,7 @@ void bind(py::module_& module, const char* class_name) {
   module.def("non_gaussianity", &non_gaussianity<Scalar>, exact, py::arg(), py::arg());
   module.def("score_sums", &score_sums<Scalar>, exact, py::arg(), py::arg(), py::arg(), py::arg());
   module.def("power_products", &power_products<Scalar>, exact, py::arg(), py::arg());
+  module.def("power_correlations", &power_correlations<Scalar>, exact, py::arg(), py::arg());
   py::class_<State>(module, class_name, py::module_local())
       .def(py::init(&make_refinement<Scalar>))
       .def("restart",

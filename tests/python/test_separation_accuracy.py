@@ -118,6 +118,13 @@ def test_no_draw_ends_at_a_false_optimum(name):
     assert max(index(*draw(**HARDER[name], seed=seed)) for seed in range(20)) < -35
 
 
+@pytest.mark.parametrize("seed", [4, 14])  # Mixtures that amplify the noise in one direction.
+def test_sparse_sources_are_not_mixed_to_cancel_the_noise_that_they_share(seed):
+    rng = np.random.default_rng(seed)
+    sources = (rng.random((5, 5000)) < 0.01) * rng.standard_normal((5, 5000))
+    assert index(*jd.simulate.mixture(10 * sources, snr=40, random_state=seed)) < -30
+
+
 def test_real_sources_in_a_complex_mixture_without_noise():
     assert max(index(*draw({"on-off": 5}, 6000, 7, seed=seed)) for seed in range(8)) < -80
 

@@ -10,7 +10,7 @@ from ._evidence import GAUSSIAN_LIMIT, Evidence
 from ._problem import Estimate, Problem
 from ._refine import refine
 from ._screening import without_dropouts, without_spikes
-from ._starts import SWEEPS, THOROUGH, joint_start, non_gaussian_start, sharpened, untangled
+from ._starts import PERSISTENT, SWEEPS, joint_start, non_gaussian_start, sharpened, untangled
 
 _DEPENDENT = 0.15
 
@@ -40,7 +40,7 @@ def _begin(problem: Problem, subspace: Subspace) -> tuple[Evidence, Array]:
     evidence = Evidence(problem.signals, subspace, uses_cells)
     init = problem.init_for(subspace)
     if not evidence.has_cells:
-        effort = THOROUGH if uses_cells else SWEEPS
+        effort = PERSISTENT if uses_cells else SWEEPS
         start, is_clear = non_gaussian_start(evidence, effort) if init is None else (init, False)
         if is_clear or not uses_cells or not _turns_to_faint_cells(evidence, start):
             return evidence, start

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._checks import Array
+from .._checks import Array, as_double
 from .._core import native
 from .._signals import Block, Signals
 from .._signals.sampling import excerpt
@@ -106,23 +106,15 @@ class Evidence:
         return native.separation.non_gaussianity(self.sample, unmixing, self.n_threads)
 
     def dependence(self, unmixing: Array, *, on_all: bool = False) -> Array:
-        """Return the correlations of the outputs' powers that their covariance does not explain.
-
-        They are cross-cumulants, so Gaussian noise leaves them at zero.
-        """
+        """Return the correlations of the outputs' powers that Gaussian noise cannot explain."""
         if on_all:
             sums, count = self.whitened.reduce(_power_products, unmixing), self.subspace.n_samples
         else:
             sums = native.separation.power_products(self.sample, unmixing, self.n_threads)
             count = self.sample.shape[1]
-        powers = np.maximum(sums[-1, :-1] / count, 1e-30)
-        covariances = sums[:-1, :-1] / count / powers / powers[:, None] - 1
-        spread = np.sqrt(np.maximum(covariances.diagonal(), 0.25))
-        explained = np.abs(unmixing @ unmixing.conj().T) ** 2 * (2 - self.whitened.is_complex)
-        dependence = np.abs(covariances - explained) / spread / spread[:, None]
-        np.fill_diagonal(dependence, 0)
+        dependence = native.separation.power_correlations(as_double(unmixing), sums, count)
         self.least_dependence = min(self.least_dependence, dependence.max())
-        return np.asarray(dependence)
+        return dependence
 
 
 def second_order_evidence(signals: Signals, subspace: Subspace) -> Evidence:

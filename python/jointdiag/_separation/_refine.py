@@ -36,9 +36,8 @@ def refine(evidence: Evidence, start: Array, control: Control) -> tuple[Array, s
         previous = max(size, 1e-300)
         if on_all and remaining <= _tolerance(control, n_iter):
             return refinement.unmixing(), "converged", np.array(history)
-        if not on_all and remaining <= (
-            4 if n_iter == 1 else 1
-        ):  # The excerpt has nothing more to say.
+        excerpt_is_spent = remaining <= (4 if n_iter == 1 else 1)
+        if excerpt_is_spent and not on_all:
             on_all, previous, least = True, np.inf, np.inf
             refinement.forget_steps()
     return best, "iteration_limit", np.array(history)

@@ -15,7 +15,7 @@ _CHANCE_STATISTIC = 20  # The non-Gaussianity that a search finds in a Gaussian 
 _SPARSE = 0.25  # The mean modulus of an output that is active under a tenth of the time.
 
 # In the order of the C++ enumeration.
-QUICK, THOROUGH, SWEEPS = range(3)
+QUICK, THOROUGH, PERSISTENT, SWEEPS = range(4)
 
 
 def non_gaussian_start(
@@ -54,7 +54,8 @@ def sharpened(evidence: Evidence, start: Array) -> Array:
     Their scores are so narrow that they take a large leak for the output's own activity. While one
     such source is active the others are mostly silent, so the median ratio is its leak.
     """
-    glimpse = start.astype(evidence.sample.dtype) @ evidence.sample[:, :1024]
+    step = max(evidence.sample.shape[1] // 512, 1)
+    glimpse = start @ evidence.sample[:, ::step].astype(start.dtype)
     candidates = np.flatnonzero(np.abs(glimpse).mean(axis=1) < 2 * _SPARSE)
     if len(candidates) < 2:
         return start

@@ -43,6 +43,7 @@ struct WhiteSample {
   }
 
   Index size() const { return whitener.rows(); }
+  int usual_iterations() const { return static_cast<int>(8 + std::sqrt(size())); }
   /// The iterations that mixtures may take to stand out of the sampling error, which hides them
   /// unless there are many more than n^2 samples.
   int patience() const {
@@ -222,8 +223,9 @@ inline bool is_saddle(const Matrix<double>& cumulants, double weight) {
 
 /// The start for any sources.
 template <class Scalar>
-Rotation<Scalar> kurtosis_start(const WhiteSample<Scalar>& white, int max_iterations,
-                                Random& random) {
+Rotation<Scalar> kurtosis_start(const WhiteSample<Scalar>& white) {
+  const int max_iterations = white.usual_iterations();
+  Random random;
   auto result = fixed_point(white, random_rotation<Scalar>(white.size(), random),
                             Contrast::kurtosis, 5e-3, max_iterations);
   if (result.converged && is_saddle(pair_cumulants(white, result.matrix), white.weight())) {

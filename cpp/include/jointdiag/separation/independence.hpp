@@ -3,8 +3,35 @@
 #include "jointdiag/linalg/inverse.hpp"
 #include "jointdiag/separation/outputs.hpp"
 
-// Two measures of how far outputs of about unit variance depend on each other.
+// Measures of how far outputs of about unit variance depend on each other.
 namespace jointdiag::separation {
+
+/// From `power_products` over `count` samples, the correlations of the outputs' powers that their
+/// covariance does not explain. They are cross-cumulants, so Gaussian noise leaves them at zero.
+/// Powers that vary less than `least_variance` count as if they varied that much.
+template <class Scalar>
+Matrix<double> power_correlations(const Matrix<double>& sums, double count,
+                                  const Matrix<Scalar>& rows, double least_variance = 0.25) {
+  const Index n = rows.rows();
+  require(sums.rows() == n + 1 && sums.cols() == n + 1, "sums of another size");
+  const auto power = [&](Index i) { return std::max(sums(n, i) / count, 1e-30); };
+  const auto covariance = [&](Index i, Index j) {
+    return sums(i, j) / count / power(i) / power(j) - 1;
+  };
+  const auto spread = [&](Index i) {
+    return std::sqrt(std::max(covariance(i, i), least_variance));
+  };
+  const Matrix<Scalar> overlaps = gram(rows);
+  Matrix<double> correlations = Matrix<double>::Zero(n, n);
+  for (Index i = 0; i < n; ++i) {
+    for (Index j = 0; j < i; ++j) {
+      const double explained = abs2(overlaps(i, j)) * 2 / n_parts<Scalar>;
+      correlations(i, j) = correlations(j, i) =
+          std::abs(covariance(i, j) - explained) / spread(i) / spread(j);
+    }
+  }
+  return correlations;
+}
 
 /// For each pair, the squared correlations of a bounded function of one's size with the other and
 /// with that function of it. It is quick, but a low value does not prove independence.

@@ -10,6 +10,7 @@ struct Score {
   static constexpr int max_features = 13;
   Point turn = 1;
   Point quartic = 1;        ///< The phase of <y^4>, after the turn.
+  Point centre = 0;         ///< Of the features for peaks, after the turn.
   float inverse_width = 1;  ///< Of the squared mean modulus, which heavy tails hardly sway.
   float power_limit = 0;    ///< Polynomials, which sub-Gaussian outputs get, are linear above this.
   SymbolModel symbols;
@@ -88,7 +89,7 @@ EIGEN_ALWAYS_INLINE void for_each_feature(const Score& score, const Alphabet& al
   visit(L{y.re, zero}, Floats::all(1.0F / L::parts));
   if constexpr (is_complex<Scalar>) visit(L{zero, y.im}, Floats::all(0.5F));
   if (score.symbols.variance > clean_symbols) {
-    detail::visit_saturating(score, y, visit);
+    detail::visit_saturating(score, y - L::all(score.centre), visit);
     if (score.power_limit > 0) detail::visit_polynomials(score, y, visit);
   }
   if (score.symbols.alphabet >= 0) {

@@ -14,6 +14,25 @@ constexpr double least_noise = 1e-12;
 
 namespace detail {
 
+/// Weiszfeld's iteration. The baseline of pulses of one sign lies here, well away from their mean.
+template <class Scalar>
+Point median(const Tile<float>& outputs, Index channel, Index length) {
+  using L = Lanes<Scalar>;
+  Scalar centre = 0;
+  for (int round = 0; round < 3; ++round) {
+    L sum = L::all(0);
+    Floats total = Floats::zero();
+    for (Index t = 0; t < length; t += Floats::width) {
+      const L y = L::load(outputs, channel, t);
+      const Floats weight = rsqrt((y - L::all(centre)).power() + Floats::all(1e-4F));
+      sum += y * weight;
+      total += weight;
+    }
+    centre = sum.sum() / static_cast<double>(total.sum());
+  }
+  return Point(centre);
+}
+
 /// Turns the output in place, and chooses its features.
 template <class Scalar>
 Score choose_features(Tile<float>& outputs, Index channel, Index length, bool with_alphabets) {
@@ -34,7 +53,7 @@ Score choose_features(Tile<float>& outputs, Index channel, Index length, bool wi
     for (Index t = 0; t < length; ++t) weaker[t] += t % 2 == 0 ? dither : -dither;
   }
   L second = L::all(0), fourth = second, eighth = second;
-  Floats powers = Floats::zero(), squared_powers = powers, peak = powers, sizes = powers;
+  Floats powers = Floats::zero(), squared_powers = powers, peak = powers;
   each([&](L y, Index) {
     const L square = y * y;
     const L quartic = square * square;
@@ -43,16 +62,18 @@ Score choose_features(Tile<float>& outputs, Index channel, Index length, bool wi
     eighth += quartic * quartic;
     powers += y.power();
     squared_powers += square.power();
-    sizes += sqrt(y.power());
     peak = max(peak, y.power());
   });
 
-  const float width = sizes.sum() / static_cast<float>(length);
-  score.inverse_width = 1 / std::max(width * width, 1e-10F);
   const double total = std::max<double>(powers.sum(), 1e-30);
   const double kurtosis =
       (static_cast<double>(length) * squared_powers.sum() - abs2(second.sum())) / (total * total) -
       2;
+  if (kurtosis > 4) score.centre = median<Scalar>(outputs, channel, length);
+  Floats sizes = Floats::zero();
+  each([&, centre = L::all(score.centre)](L y, Index) { sizes += sqrt((y - centre).power()); });
+  const float width = sizes.sum() / static_cast<float>(length);
+  score.inverse_width = 1 / std::max(width * width, 1e-10F);
   if (kurtosis < -0.5 / L::parts && peak.largest() > 0) {
     score.power_limit = std::min(peak.largest(), 20.0F);
     score.quartic = Point(std::polar(1.0, std::arg(fourth.sum())));

@@ -7,30 +7,26 @@
 
 // The start for sources whose kurtosis is too weak a guide, such as on-off keying and bursts.
 namespace jointdiag::separation {
-namespace detail {
 
 /// Skewness comes first, because the soft contrast has false optima that it would not leave.
 template <class Scalar>
-Rotation<Scalar> other_contrasts(const WhiteSample<Scalar>& white, const Matrix<Scalar>& start,
-                                 int needed) {
+Rotation<Scalar> other_contrasts(const WhiteSample<Scalar>& white, const Matrix<Scalar>& start) {
+  const int needed = white.usual_iterations();
   auto found = fixed_point(white, start, Contrast::kurtosis, 1e-3, needed, true);
   if (found.is_clear) return found;
   found = fixed_point(white, found.matrix, Contrast::soft, 1e-3, needed + white.patience());
   return fixed_point(white, found.matrix, Contrast::soft, 1e-3, needed, true);
 }
 
-}  // namespace detail
-
-/// Goes on from the kurtosis's rotation. A mixture of many such sources looks Gaussian, so a crowd
-/// of Gaussian outputs begins again from random rotations while that draws sources out of it.
+/// A mixture of many such sources looks Gaussian, so a crowd of Gaussian outputs begins again from
+/// random rotations while that draws sources out of it.
 template <class Scalar>
-Rotation<Scalar> zero_kurtosis_start(const WhiteSample<Scalar>& white, const Matrix<Scalar>& start,
-                                     int needed, Random& random) {
+void thin_crowd(const WhiteSample<Scalar>& white, Rotation<Scalar>& found) {
   constexpr std::size_t least_crowd = 5;
   const auto statistics = [&](const Matrix<Scalar>& rotation) {
     return non_gaussianity(white.samples, product(rotation, white.whitener), white.n_threads);
   };
-  Rotation<Scalar> found = detail::other_contrasts(white, start, needed);
+  Random random(1);
   for (int n_idle = 0, round = 0; n_idle < 4 && round < 16 && !found.is_clear; ++round) {
     const Vector<double> before = statistics(found.matrix);
     std::vector<Index> crowd;
@@ -40,14 +36,12 @@ Rotation<Scalar> zero_kurtosis_start(const WhiteSample<Scalar>& white, const Mat
     if (crowd.size() < least_crowd) break;
     const Matrix<Scalar> rows = take_rows(found.matrix, crowd);
     const WhiteSample<Scalar> part(white.samples, product(rows, white.whitener), white.n_threads);
-    const auto turned =
-        detail::other_contrasts(part, random_rotation<Scalar>(part.size(), random), needed);
+    const auto turned = other_contrasts(part, random_rotation<Scalar>(part.size(), random));
     const Matrix<Scalar> rival = product(turned.matrix, rows);
     const bool gains = statistics(rival).sum() > statistics(rows).sum() + 3 * gaussian_limit;
     if (gains) put_rows(rival, crowd, found.matrix);
     n_idle = gains ? 0 : n_idle + 1;
   }
-  return found;
 }
 
 }  // namespace jointdiag::separation
