@@ -13,7 +13,7 @@ import jointdiag as jd
 from . import harness
 
 SIZES = [(8, 16), (16, 50), (32, 100), (64, 100), (128, 50)]
-ODD_SIZES = [(5, 7), (13, 30), (47, 200), (20, 2000), (90, 20)]
+ODD_SIZES = [(5, 7), (13, 30), (47, 200), (20, 2000), (90, 20), (128, 10)]
 
 
 def problem(kind, n, count, symmetry="real", seed=0):
@@ -29,6 +29,19 @@ def problem(kind, n, count, symmetry="real", seed=0):
     return jd.simulate.matrix_set(
         n, count, symmetry=symmetry, noise=noise, mixing=mixing, random_state=rng
     )
+
+
+def noisy_covariances(n, count, snr, is_complex=False, seed=0):
+    """Draw sources that are active a third of the time, `snr` dB above each sensor's noise."""
+    rng = np.random.default_rng(seed)
+
+    def normal(*shape):
+        return rng.standard_normal((*shape, 2)) @ [1, 1j if is_complex else 0]
+
+    mixing = normal(n, n) / np.sqrt(n)
+    sources = (rng.random((count, n, 1)) < 1 / 3) * normal(count, n, 20 * n)
+    signals = mixing @ sources + 10 ** (-snr / 20) * normal(count, n, 20 * n)
+    return signals @ signals.conj().mT, mixing
 
 
 def index(rows, mixing):
@@ -166,6 +179,25 @@ def threads(sizes):
     harness.print_table("Threads on one set", ["Set", "n", "K", "One, ms", "Two"], rows)
 
 
+def noisy_sensors(sizes, n_seeds):
+    rows = []
+    for (n, count), snr in product(sizes, (60, 40, 20)):
+        draws = []
+        for seed in range(n_seeds):
+            matrices, mixing = noisy_covariances(n, count, snr, seed=seed)
+            solvers = jd.diagonalize, qndiag.qndiag, ajd.uwedge
+            seconds, results = harness.race({f: partial(f, matrices) for f in solvers}, budget=0.02)
+            ours, *theirs = results.values()
+            indices = [
+                index(found, mixing) for found in (ours.diagonalizer, *(b for b, _ in theirs))
+            ]
+            own, *others = seconds.values()
+            draws.append([1e3 * own, min(others) / own, *indices])
+        rows.append([n, count, snr, *np.median(draws, axis=0)])
+    header = ["n", "K", "SNR, dB", "Ours, ms", "Speed-up", "Our index, dB", "qndiag's", "uwedge's"]
+    harness.print_table(f"Covariances of noisy sensors; medians of {n_seeds} draws", header, rows)
+
+
 def hard_sets(sizes, n_seeds):
     """Count a draw if least squares from the truth ends below -20 dB, as a solver then could."""
     rows = []
@@ -207,6 +239,7 @@ def main():
         complex="Hermitian and complex symmetric sets",
         batch="many small sets",
         threads="two threads on one set",
+        noisy="covariances of noisy sensors",
         hard="failures on badly conditioned mixtures",
     )
     tiny = [(4, 6)] if options.tiny else None
@@ -216,6 +249,7 @@ def main():
         "complex": lambda: complex_sets(tiny or SIZES),
         "batch": lambda: batch(20 if tiny else 10_000),
         "threads": lambda: threads(tiny or SIZES[3:]),
+        "noisy": lambda: noisy_sensors(tiny, 1) if tiny else noisy_sensors(SIZES[1:4], 5),
         "hard": lambda: hard_sets([3], 1) if tiny else hard_sets([4, 8, 16], 3),
     }
     for name in options.sections:

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "instantiate/linalg.hpp"
+#include "instantiate/separation.hpp"
 #include "jointdiag/matrix/diagonalize.hpp"
 
 #define JOINTDIAG_MATRIX(linkage, Scalar)                                                         \

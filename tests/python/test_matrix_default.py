@@ -10,6 +10,7 @@ from pyriemann.geometry.ajd import uwedge
 from scipy.optimize import least_squares
 
 import jointdiag as jd
+from benchmarks.matrices import noisy_covariances
 
 
 @pytest.mark.parametrize("symmetry", SYMMETRIES)
@@ -81,17 +82,38 @@ def test_covariances_are_as_accurate_as_with_qndiag(n, count):
         )
 
 
-def test_noisy_sensors_get_the_refinement_that_they_bias_least():
+@pytest.mark.parametrize("is_complex", [False, True])
+@pytest.mark.parametrize(("n", "count"), [(6, 30), (12, 100)])
+def test_sensor_noise_does_not_pass_for_leakage(n, count, is_complex):
     gains = []
     for seed in range(9):
-        rng = np.random.default_rng(seed)
-        mixing = rng.standard_normal((8, 8))
-        signals = mixing @ (rng.uniform(0.3, 3, (20, 8, 1)) * rng.standard_normal((20, 8, 1000)))
-        signals += 0.18 * signals.std() * rng.standard_normal(signals.shape)
-        matrices = signals @ signals.mT
-        likelihood = jd.diagonalize(matrices, refine="likelihood")
-        gains.append(index(likelihood, mixing) - index(jd.diagonalize(matrices), mixing))
-    assert np.median(gains) > 8
+        matrices, mixing = noisy_covariances(n, count, 30, is_complex, seed)
+        pham = jd.diagonalize(matrices, refine="likelihood")
+        gains.append(index(pham, mixing) - index(jd.diagonalize(matrices), mixing))
+    assert np.median(gains) > 15
+
+
+def test_options_hold_with_sensor_noise():
+    matrices = noisy_covariances(6, 40, 30)[0]
+    first = jd.diagonalize(matrices)
+    again = jd.diagonalize(matrices, init=first.diagonalizer)
+    assert (first.method, again.method) == ("noisy-likelihood",) * 2
+    assert again.n_iter <= 2
+    stopped = jd.diagonalize(matrices, callback=lambda state: state.n_iter == first.n_iter - 1)
+    assert stopped.n_iter == first.n_iter - 1
+    weights = np.arange(40) % 3
+    weighted = jd.diagonalize(matrices, weights=weights, tol=1e-10)
+    repeated = jd.diagonalize(np.repeat(matrices, weights, axis=0), tol=1e-10)
+    assert weighted.converged
+    assert index(weighted, repeated.mixing) < -70 < index(first, repeated.mixing)
+
+
+@pytest.mark.parametrize(("n", "count"), [(24, 30), (16, 100)])
+def test_one_large_artefact_does_not_turn_covariances_over_to_least_squares(n, count):
+    for seed in range(9):
+        matrices = jd.simulate.covariance_set(n, count, random_state=seed)[0]
+        artefact = 9 * jd.simulate.covariance_set(n, 1, random_state=seed + 100)[0]
+        assert jd.diagonalize(np.concatenate([artefact, matrices])).method == "likelihood"
 
 
 @pytest.mark.parametrize("kind", ["exact", "additive", "covariances"])

@@ -41,7 +41,8 @@ def diagonalize(
     structure : {"auto", "symmetric", "hermitian"}
         Whether the model of a complex set takes the transpose or the conjugate transpose.
     refine : {"auto", "none", "least-squares", "likelihood"}
-        The last stage of ``method="auto"``; by default the one that fits the noise.
+        The last stage of ``method="auto"``; by default the one that fits the noise, which for
+        covariances may be a likelihood that models sensor noise too.
     step : {"quintic", "cubic"}
         The line search of G-CLUJA and C-CLUJA: exact, or its closed-form approximation.
     weights : array_like, shape (K,), optional

@@ -8,7 +8,7 @@ from .._core import native
 from ._inputs import METHODS, Choices
 from ._reduction import dominant_subspace
 
-_AUTO_METHODS = ("auto", "simultaneous", "least-squares", "likelihood")
+_AUTO_METHODS = ("auto", "simultaneous", "least-squares", "likelihood", "noisy-likelihood")
 
 
 class Summary(NamedTuple):

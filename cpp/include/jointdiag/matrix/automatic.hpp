@@ -3,6 +3,7 @@
 #include "jointdiag/matrix/definite_route.hpp"
 #include "jointdiag/matrix/hard_sets.hpp"
 #include "jointdiag/matrix/noise_model.hpp"
+#include "jointdiag/matrix/noisy_likelihood.hpp"
 
 namespace jointdiag::matrix {
 
@@ -21,7 +22,7 @@ class AutomaticSolver {
       : set_(set), weights_(weights), wanted_(wanted), init_(std::move(init)), search_(search) {}
 
   Fit<Scalar> solve() {
-    if (auto fit = resume_least_squares()) return std::move(*fit);
+    if (auto fit = resume()) return std::move(*fit);
     const auto start = init_ ? init_ : definite_start(set_, random_);
     const bool likely = wanted_ == Refinement::likelihood ||
                         (wanted_ == Refinement::automatic && start && all_definite(set_.head(2)));
@@ -33,20 +34,25 @@ class AutomaticSolver {
 
   Refinement refinement() const { return used_; }
   /// Whether the noise leaves some components undetermined.
-  bool is_swamped() const { return swamped_; }
+  bool is_swamped() const { return swamped_ && used_ == Refinement::least_squares; }
 
  private:
   bool allows_least_squares() const {
     return wanted_ == Refinement::automatic || wanted_ == Refinement::least_squares;
   }
 
-  /// A start near the least-squares solution must not be led away by the other criteria.
-  std::optional<Fit<Scalar>> resume_least_squares() {
+  /// A start near the solution of a refinement must not be led away by the criteria before it.
+  std::optional<Fit<Scalar>> resume() {
     if (!init_ || !allows_least_squares()) return std::nullopt;
     Fit<Scalar> fit{*init_, {}, false};
     measure_all(set_, fit);
-    auto solver = try_least_squares(set_, fit, all_definite(set_.head(2)), false);
-    return solver ? finish_least_squares(set_, *solver) : std::nullopt;
+    const bool definite = all_definite(set_.head(2));
+    if (definite && shows_sensor_noise(set_, fit)) {
+      NoisyLikelihood<Scalar> solver(set_, weights_, fit.estimate);
+      if (auto noisy = solver.distance() < 1 ? finish_noisy(solver) : std::nullopt)
+        return std::move(noisy->fit);
+    }
+    return refine_by_least_squares(set_, fit, definite, false);
   }
 
   /// Empty if some matrix is not definite after all.
@@ -57,16 +63,40 @@ class AutomaticSolver {
     auto fit = Likelihood(sample, weights_).run(start, whole ? close : Pace::rough(), search_);
     if (!fit) return std::nullopt;
     measure_all(sample, *fit);
-    if (auto solver = try_least_squares(sample, *fit, true, true)) {
-      if (auto refined = finish_least_squares(sample, *solver)) return refined;
+    const bool seems_noisy = shows_sensor_noise(sample, *fit);
+    auto noisy = seems_noisy ? fit_with_noise(fit->estimate) : std::nullopt;
+    // Additive noise can pass for sensor noise by chance.
+    if (!noisy || !noisy->explains_residual) {
+      if (auto refined = refine_by_least_squares(sample, *fit, true, true)) return refined;
     }
+    if (noisy) return std::move(noisy->fit);
     if (!whole) {
       fit = Likelihood(set_, weights_).run(fit->estimate, close, search_);
     }
     // A singular matrix draws the likelihood into a pit, which takes many steps.
     if (!fit || (search_.n_iterations() > 20 && !all_definite(set_))) return std::nullopt;
     used_ = Refinement::likelihood;
-    return fit;
+    if (whole || seems_noisy) return fit;
+    measure_all(set_, *fit);  // Weak noise shows only in the whole set.
+    if (shows_sensor_noise(set_, *fit)) noisy = fit_with_noise(fit->estimate);
+    return noisy ? std::move(noisy->fit) : std::move(*fit);
+  }
+
+  bool shows_sensor_noise(const MatrixSet<Scalar>& sample, const Fit<Scalar>& fit) const {
+    return wanted_ == Refinement::automatic && sample.count > 2 && !search_.is_over() &&
+           sensor_noise_score(sample, fit) > 4 && all_definite(set_);
+  }
+
+  std::optional<NoisyFit<Scalar>> fit_with_noise(const Estimate<Scalar>& start) {
+    NoisyLikelihood<Scalar> solver(set_, weights_, start);
+    solver.start_from_differences(start, random_, search_.aside());
+    return finish_noisy(solver);
+  }
+
+  std::optional<NoisyFit<Scalar>> finish_noisy(NoisyLikelihood<Scalar>& solver) {
+    auto noisy = solver.run(search_);
+    if (noisy) used_ = Refinement::noisy_likelihood;
+    return noisy;
   }
 
   Fit<Scalar> solve_general(const std::optional<Estimate<Scalar>>& start) {
@@ -112,8 +142,24 @@ class AutomaticSolver {
     // An exact set is still converging here, and its residual says nothing about noise.
     if (point.largest < 0.1) polish(sample, point, roughly, 1, search_);
     point.fit.converged = false;
-    auto solver = try_least_squares(sample, point.fit, false, true);
-    return solver ? finish_least_squares(sample, *solver) : std::nullopt;
+    return refine_by_least_squares(sample, point.fit, false, true);
+  }
+
+  std::optional<Fit<Scalar>> refine_by_least_squares(const MatrixSet<Scalar>& sample,
+                                                     const Fit<Scalar>& fit, bool definite,
+                                                     bool may_move) {
+    auto solver = try_least_squares(sample, fit, definite, may_move);
+    auto refined = solver ? finish_least_squares(sample, *solver) : std::nullopt;
+    if (refined && definite && wanted_ == Refinement::automatic && sample.count > 2) {
+      // Least squares would give up all the other covariances to fit one large artefact.
+      const double allowed =
+          2 * static_cast<double>(sample.count) / static_cast<double>(sample.count - 2);
+      if (typical_divergence(sample, refined->estimate) >
+          allowed * typical_divergence(sample, fit.estimate))
+        return std::nullopt;
+    }
+    if (refined) used_ = Refinement::least_squares;
+    return refined;
   }
 
   /// A least-squares fit under way, if the noise is additive or the caller asked for one.
@@ -159,7 +205,6 @@ class AutomaticSolver {
     if (!fit.estimate.is_finite() || (wanted_ == Refinement::automatic && !sound))
       return std::nullopt;
     swamped_ = hard && !(predicted_leak(set_, fit.estimate, solver.misfit(), random_) < 0.1);
-    used_ = Refinement::least_squares;
     return fit;
   }
 

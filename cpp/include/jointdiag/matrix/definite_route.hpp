@@ -27,6 +27,23 @@ std::optional<Estimate<Scalar>> definite_start(const MatrixSet<Scalar>& set, Ran
   return estimate;
 }
 
+/// The median term of Pham's criterion, which is zero for a diagonal matrix whatever its size.
+/// Infinite unless the matrices are definite.
+template <class Scalar>
+double typical_divergence(const MatrixSet<Scalar>& set, const Estimate<Scalar>& estimate) {
+  const Matrix<Scalar> diagonals = run_pass(set, estimate.rows, 0).diagonals;
+  std::vector<double> terms(set.count, -estimate.log_determinant);
+  for (Index k = 0; k < set.count; ++k) {
+    const auto factor = cholesky<Scalar>(set[k]);
+    if (!factor) return infinity;
+    for (Index i = 0; i < set.n; ++i)
+      terms[k] += std::log(std::abs(diagonals(i, k)) / abs2((*factor)(i, i))) / 2;
+  }
+  const auto middle = terms.begin() + set.count / 2;
+  std::nth_element(terms.begin(), middle, terms.end());
+  return *middle;
+}
+
 /// The matrices on which the first steps are taken, which only need to sort the components out.
 template <class Scalar>
 MatrixSet<Scalar> leading_sample(const MatrixSet<Scalar>& set) {

@@ -35,11 +35,11 @@ struct NoisePattern {
   }
 };
 
-/// Covariances of noisy sensors all hold the same multiple of B B^H, which biases the likelihood
-/// far more than it does least squares. Returns the score test for it, in standard deviations.
+/// Covariances of noisy sensors all hold the same multiple of B B^H, which biases Pham's
+/// criterion. Returns the score test for it, in standard deviations.
 template <class Scalar>
-double sensor_noise_score(const MatrixSet<Scalar>& set, const Fit<Scalar>& fit,
-                          const NoisePattern<Scalar>& pattern) {
+double sensor_noise_score(const MatrixSet<Scalar>& set, const Fit<Scalar>& fit) {
+  const NoisePattern pattern(fit.estimate.rows);
   using T = Real<Scalar>;
   const Index n = set.n;
   const Matrix<T> diagonals = fit.moments.diagonals.real();
@@ -137,17 +137,11 @@ double misfit_to_beat(const MatrixSet<Scalar>& set, const Fit<Scalar>& fit, bool
   // A tiny set cannot tell, so its kind decides.
   if (freedom < 20) return definite ? 0 : infinity;
   double merit = Quality(fit).merit;
-  double slack = std::exp(-4 / std::sqrt(freedom));
+  const double slack = std::exp(-4 / std::sqrt(freedom));
   // Other sets go straight to the trial: there a wrong fit can absorb the noise that shows here.
   if (definite) {
     const NoisePattern pattern(fit.estimate.rows);
-    const double bias = sensor_noise_score(set, fit, pattern);
-    if (bias > 4) {
-      // That bias is worth some inefficiency of least squares, in proportion to its size.
-      slack = std::min(8.0, 1 + 50 * bias * bias / freedom);
-    } else if (pattern.strength >= 2 && !(pattern_score(set, fit, pattern) > 0.1)) {
-      return 0;
-    }
+    if (pattern.strength >= 2 && !(pattern_score(set, fit, pattern) > 0.1)) return 0;
     // The errors of a sample covariance also follow the power of its sources.
     const Matrix<Real<Scalar>> diagonals = fit.moments.diagonals.real();
     const double coherence = mean_coherence(diagonals, fit.moments.energy);

@@ -35,7 +35,8 @@ enum class MatrixMethod {
 /// Whether the model is A D A^T or A D A^H. Real sets are symmetric.
 enum class MatrixStructure { automatic, symmetric, hermitian };
 
-enum class Refinement { automatic, none, least_squares, likelihood };
+/// The last, the likelihood with sensor noise, is only ever the automatic choice.
+enum class Refinement { automatic, none, least_squares, likelihood, noisy_likelihood };
 
 /// The line search of G-CLUJA and C-CLUJA: exact (3.84), or in closed form (3.86).
 enum class StepRule { quintic, cubic };

@@ -24,7 +24,9 @@ template <class Scalar>
 class Refinement {
  public:
   /// `noise_powers` is what white sensor noise puts in each whitened channel, up to a factor.
-  Refinement(Cells<Scalar> cells, Vector<double> noise_powers, double n_samples, int n_threads)
+  /// Without `n_samples`, the misfit of the cells tells how many there were.
+  Refinement(Cells<Scalar> cells, Vector<double> noise_powers, std::optional<double> n_samples,
+             int n_threads)
       : cells_(std::move(cells)),
         noise_powers_(std::move(noise_powers)),
         n_samples_(n_samples),
@@ -62,7 +64,7 @@ class Refinement {
 
   Cells<Scalar> cells_;
   Vector<double> noise_powers_;
-  double n_samples_;
+  std::optional<double> n_samples_;
   int n_threads_;
   int n_fits_ = 0;
   Matrix<Scalar> unmixing_;
@@ -180,7 +182,8 @@ std::vector<PairSolution> Refinement<Scalar>::solve_pairs(
       }
     }
   }
-  pool_noise(pairs, parts * (scores && uses_scores() ? scores->count() : n_samples_), 1 / loudest);
+  const double n_samples = n_samples_.value_or(cells_.implied_samples(seen_.cells.misfit));
+  pool_noise(pairs, parts * (scores && uses_scores() ? scores->count() : n_samples), 1 / loudest);
   return pairs;
 }
 
