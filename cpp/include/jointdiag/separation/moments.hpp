@@ -137,8 +137,9 @@ void transform(const Samples<Scalar>& samples, const Centring<Double<Scalar>>& c
     for_each_tile(samples, first, end, tile_length, [&](const Samples<Scalar>& part, Index start) {
       load(part, centring, tile);
       if constexpr (std::is_same_v<Output, double>) {
-        multiply(form, tile.head(part.cols), outputs.block(0, start, outputs.rows, part.cols));
-        return;
+        const auto target = outputs.block(0, start, outputs.rows, part.cols);
+        // Writing to more rows side by side is slower than a copy.
+        if (target.rows <= 16) return multiply(form, tile.head(part.cols), target);
       }
       const Index padded = Pack<double>::padded(part.cols);
       multiply(form, tile.head(padded), result.head(padded));
