@@ -46,9 +46,10 @@ STAGES = {
         ["Gaussian AR", "3 barely coloured AR"],
     ),
     "Non-Gaussian start beside cells": (
-        patch.object(_starts, "_better_start", lambda evidence, rows, effort: rows),
-        ["3 AR, 3 white non-Gaussian", "Shaped QPSK, 10 dB"],
+        patch.object(_starts, "_better_start", lambda evidence, rows, is_resolved: rows),
+        ["3 AR, 3 white non-Gaussian", "Band-passed Laplace"],
     ),
+    "Floor under the bands": (patch.object(_cells, "_LEAKAGE", 0), ["Gaussian in sharp bands"]),
     "Untangling": (
         patch.object(_auto, "untangled", lambda evidence, start: start),
         ["On-off keying, 25 dB", "QPSK bursts, 25 dB", "10 MSK, 25 dB", "10 line spectra, 25 dB"],

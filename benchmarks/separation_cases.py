@@ -3,7 +3,7 @@
 from functools import partial
 
 import numpy as np
-from scipy.signal import butter, fftconvolve, find_peaks, lfilter, sosfiltfilt
+from scipy.signal import butter, fftconvolve, find_peaks, firwin, lfilter, sosfilt, sosfiltfilt
 
 import jointdiag as jd
 
@@ -69,7 +69,25 @@ def _impulses(rng, n, length):
     return _unit(_gate(rng, n, length, 0.01, 1) * rng.exponential(size=(n, length)))
 
 
+def _bands(rng, n, length):
+    """Gaussian noise in a band of its own each, a tenth of the spectrum wide."""
+    filters = (
+        butter(4, [low, low + 0.1], "band", output="sos") for low in rng.uniform(0.02, 0.85, n)
+    )
+    return _unit(
+        np.array([sosfilt(sos, rng.standard_normal(length + 500))[500:] for sos in filters])
+    )
+
+
+def _filtered_laplace(rng, n, length):
+    """One spectrum and little kurtosis, as a filter before the separation leaves them."""
+    taps = firwin(101, [0.01, 0.3], pass_zero=False)
+    return _unit(fftconvolve(rng.laplace(size=(n, length)), taps[None], "same", axes=1))
+
+
 _OWN_KINDS = {
+    "bands": _bands,
+    "filtered laplace": _filtered_laplace,
     "on-off": lambda rng, n, length: _unit(_gate(rng, n, length, 0.2, 8) + 0j),
     "bursts": _bursts,
     "msk": _msk,
@@ -159,6 +177,8 @@ HARDER = {
     "3 AR, 256 samples": dict(kinds={"ar": 3}, length=256),
     "3 barely coloured AR": dict(kinds={"faint ar": 3}),
     "Changing power": dict(kinds={"modulated": 5}),
+    "Gaussian in sharp bands": dict(kinds={"bands": 5}),
+    "Band-passed Laplace": dict(kinds={"filtered laplace": 5}, length=12_000),
     "Impulses": dict(kinds={"impulses": 5}),
     "On-off keying, 25 dB": dict(kinds={"on-off": 5}, n_sensors=7, snr=25),
     "QPSK bursts, 25 dB": dict(kinds={"bursts": 5}, n_sensors=7, snr=25),

@@ -118,6 +118,14 @@ def test_no_draw_ends_at_a_false_optimum(name):
     assert max(index(*draw(**HARDER[name], seed=seed)) for seed in range(20)) < -35
 
 
+@quietly
+@pytest.mark.parametrize(
+    ("name", "limit"), [("Gaussian in sharp bands", -40), ("Band-passed Laplace", -22)]
+)
+def test_filtered_sources(name, limit):
+    assert median_index(HARDER[name]) < limit
+
+
 @pytest.mark.parametrize("seed", [4, 14])  # Mixtures that amplify the noise in one direction.
 def test_sparse_sources_are_not_mixed_to_cancel_the_noise_that_they_share(seed):
     rng = np.random.default_rng(seed)

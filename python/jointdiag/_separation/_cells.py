@@ -10,6 +10,7 @@ from .._signals import Signals
 from .._signals import cells as tiling
 
 _RIDGE = 1e-9  # Keeps a cell definite where all sources are silent.
+_LEAKAGE = 1e-5  # Below this, a band holds only the window's leakage, which would pass for data.
 _TESTED_CELLS = 64
 _MAX_BANDS = 128
 _TAPER_EXCESS = 1.15  # The mean fourth power of the window, which inflates the sampling error.
@@ -91,7 +92,11 @@ def _is_steady(broad: Cells, narrow: Cells) -> bool:
 def narrow_cells(whitened: Signals, has_blanks: bool) -> Cells:
     """Return bands over all the time, as narrow as the spectra call for."""
     grid = _narrow_grid(whitened)
-    return one_cell(whitened) if grid is None else _merged(_cells(whitened, grid, has_blanks))
+    if grid is None:
+        return one_cell(whitened)
+    cells = _cells(whitened, grid, has_blanks)
+    floor = _LEAKAGE * np.eye(whitened.n_channels)
+    return _merged(cells._replace(covariances=cells.covariances + floor))
 
 
 def _narrow_grid(whitened: Signals) -> tiling.Grid | None:

@@ -37,15 +37,17 @@ def _sample(evidence: Evidence, rows: Array) -> Array:
 
 def joint_start(evidence: Evidence) -> Array:
     """Diagonalize the cells, then turn to non-Gaussianity wherever that explains more."""
-    # The refinement goes on from here, so a step within the sampling error is small enough.
-    rough = Control(0.3 / evidence.subspace.n_samples**0.5, 50, n_threads=evidence.n_threads)
-    unmixing = diagonalize_hermitian(evidence.cells.covariances, "pham", rough, None, "").unmixing
+    # The matrix solver allows for sensor noise, which it expects to be white.
+    scales = np.maximum(evidence.subspace.deviations, 0.01)
+    covariances = evidence.cells.covariances * np.outer(scales, scales)
+    control = Control(max_iter=50, n_threads=evidence.n_threads)
+    unmixing = diagonalize_hermitian(covariances, "auto", control, None, "").unmixing * scales
     unmixing /= np.linalg.norm(unmixing, axis=1)[:, None]
     ratios = evidence.refinement.cell_fit(unmixing, evidence.n_threads)[2]
     for group in _groups(ratios * ratios.T - 1 < _UNRESOLVED * evidence.cells.chance):
-        unmixing[group] = _better_start(evidence, unmixing[group], THOROUGH)
+        unmixing[group] = _better_start(evidence, unmixing[group], is_resolved=False)
     # Sensor noise has a spectrum of its own, so it can mislead the cells about all sources at once.
-    return _better_start(evidence, unmixing, QUICK)
+    return _better_start(evidence, unmixing, is_resolved=True)
 
 
 def sharpened(evidence: Evidence, start: Array) -> Array:
@@ -79,11 +81,14 @@ def _median(rows: Array) -> Array:
     return np.asarray(real + 1j * np.median(rows.imag, axis=1) if np.iscomplexobj(rows) else real)
 
 
-def _better_start(evidence: Evidence, rows: Array, effort: int) -> Array:
-    """Return the non-Gaussian start if it gains more likelihood than it loses in the cells."""
-    rival, _ = non_gaussian_start(evidence, effort, rows)
+def _better_start(evidence: Evidence, rows: Array, is_resolved: bool) -> Array:
+    """Return the non-Gaussian start if it gains more likelihood than it loses in the cells.
+
+    Where the cells do not tell the outputs apart, what they prefer is chance.
+    """
+    rival, _ = non_gaussian_start(evidence, QUICK if is_resolved else THOROUGH, rows)
     gain, loss = _gain_and_loss(evidence, rival) - _gain_and_loss(evidence, rows)
-    return rival if gain > max(loss, _CHANCE_STATISTIC) else rows
+    return rival if gain > max(loss * is_resolved, _CHANCE_STATISTIC) else rows
 
 
 def _gain_and_loss(evidence: Evidence, rows: Array) -> Array:
