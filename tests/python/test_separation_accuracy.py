@@ -87,10 +87,11 @@ def test_no_start_stops_between_two_sources():
     assert max(index(*draw(**case, seed=seed)) for seed in range(150)) < -100
 
 
-def test_scores_survive_outputs_that_repeat_one_value():
-    for seed in range(60):
-        sources = 1.0 * (np.random.default_rng(seed).random((5, 5000)) < 0.02)
-        assert index(*jd.simulate.mixture(sources / 0.14, random_state=seed)) < -40
+@pytest.mark.parametrize("duty", [0.01, 0.02, 0.05])
+def test_scores_survive_outputs_that_repeat_one_value(duty):
+    for seed in range(40):
+        sources = (np.random.default_rng(seed).random((5, 5000)) < duty) / duty**0.5
+        assert index(*jd.simulate.mixture(sources, random_state=seed)) < -70
 
 
 @pytest.mark.parametrize("law", ["standard_normal", "standard_exponential"])

@@ -69,7 +69,8 @@ Score choose_features(Tile<float>& outputs, Index channel, Index length, bool wi
   const double kurtosis =
       (static_cast<double>(length) * squared_powers.sum() - abs2(second.sum())) / (total * total) -
       2;
-  if (kurtosis > 4) score.centre = median<Scalar>(outputs, channel, length);
+  // Still rarer pulses hardly move the mean, and centring them exactly would upset the fit.
+  if (kurtosis > 4 && kurtosis < 30) score.centre = median<Scalar>(outputs, channel, length);
   Floats sizes = Floats::zero();
   each([&, centre = L::all(score.centre)](L y, Index) { sizes += sqrt((y - centre).power()); });
   const float width = sizes.sum() / static_cast<float>(length);
