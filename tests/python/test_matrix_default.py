@@ -93,6 +93,15 @@ def test_sensor_noise_does_not_pass_for_leakage(n, count, is_complex):
     assert np.median(gains) > 15
 
 
+@pytest.mark.parametrize(("n", "count"), [(8, 16), (16, 50)])
+def test_additive_noise_on_a_definite_set_does_not_pass_for_sensor_noise(n, count):
+    for seed in range(20):
+        rng = np.random.default_rng(seed)
+        mixing, noise = rng.standard_normal((n, n)), 1e-4 * rng.standard_normal((count, n, n))
+        matrices = mixing * rng.uniform(0.3, 3, (count, 1, n)) ** 2 @ mixing.T + noise + noise.mT
+        assert jd.diagonalize(matrices).method == "least-squares"
+
+
 def test_options_hold_with_sensor_noise():
     matrices = noisy_covariances(6, 40, 30)[0]
     first = jd.diagonalize(matrices)

@@ -4,6 +4,7 @@
 #include "jointdiag/matrix/hard_sets.hpp"
 #include "jointdiag/matrix/noise_model.hpp"
 #include "jointdiag/matrix/noisy_likelihood.hpp"
+#include "jointdiag/matrix/sensor_noise_test.hpp"
 
 namespace jointdiag::matrix {
 
@@ -47,10 +48,9 @@ class AutomaticSolver {
     Fit<Scalar> fit{*init_, {}, false};
     measure_all(set_, fit);
     const bool definite = all_definite(set_.head(2));
-    if (definite && shows_sensor_noise(set_, fit)) {
+    if (definite && sensor_noise(set_, fit).is_likely && all_definite(set_)) {
       NoisyLikelihood<Scalar> solver(set_, weights_, fit.estimate);
-      if (auto noisy = solver.distance() < 1 ? finish_noisy(solver) : std::nullopt)
-        return std::move(noisy->fit);
+      if (auto noisy = solver.distance() < 1 ? finish_noisy(solver) : std::nullopt) return noisy;
     }
     return refine_by_least_squares(set_, fit, definite, false);
   }
@@ -63,37 +63,39 @@ class AutomaticSolver {
     auto fit = Likelihood(sample, weights_).run(start, whole ? close : Pace::rough(), search_);
     if (!fit) return std::nullopt;
     measure_all(sample, *fit);
-    const bool seems_noisy = shows_sensor_noise(sample, *fit);
-    auto noisy = seems_noisy ? fit_with_noise(fit->estimate) : std::nullopt;
-    // Additive noise can pass for sensor noise by chance.
-    if (!noisy || !noisy->explains_residual) {
+    const SensorNoise noise = sensor_noise(sample, *fit);
+    if (!noise.is_clear()) {
       if (auto refined = refine_by_least_squares(sample, *fit, true, true)) return refined;
     }
-    if (noisy) return std::move(noisy->fit);
+    if (noise.is_clear() || (noise.is_likely && whole)) {
+      if (auto noisy = fit_with_noise(fit->estimate)) return noisy;
+    }
     if (!whole) {
       fit = Likelihood(set_, weights_).run(fit->estimate, close, search_);
     }
     // A singular matrix draws the likelihood into a pit, which takes many steps.
     if (!fit || (search_.n_iterations() > 20 && !all_definite(set_))) return std::nullopt;
     used_ = Refinement::likelihood;
-    if (whole || seems_noisy) return fit;
+    if (whole || noise.is_clear()) return fit;
     measure_all(set_, *fit);  // Weak noise shows only in the whole set.
-    if (shows_sensor_noise(set_, *fit)) noisy = fit_with_noise(fit->estimate);
-    return noisy ? std::move(noisy->fit) : std::move(*fit);
+    auto noisy = sensor_noise(set_, *fit).is_clear() ? fit_with_noise(fit->estimate) : std::nullopt;
+    return noisy ? noisy : fit;
   }
 
-  bool shows_sensor_noise(const MatrixSet<Scalar>& sample, const Fit<Scalar>& fit) const {
-    return wanted_ == Refinement::automatic && sample.count > 2 && !search_.is_over() &&
-           sensor_noise_score(sample, fit) > 4 && all_definite(set_);
+  SensorNoise sensor_noise(const MatrixSet<Scalar>& sample, const Fit<Scalar>& fit) const {
+    const bool may_model =
+        wanted_ == Refinement::automatic && sample.count > 2 && !search_.is_over();
+    return may_model ? test_sensor_noise(sample, fit) : SensorNoise();
   }
 
-  std::optional<NoisyFit<Scalar>> fit_with_noise(const Estimate<Scalar>& start) {
+  std::optional<Fit<Scalar>> fit_with_noise(const Estimate<Scalar>& start) {
+    if (!all_definite(set_)) return std::nullopt;
     NoisyLikelihood<Scalar> solver(set_, weights_, start);
     solver.start_from_differences(start, random_, search_.aside());
     return finish_noisy(solver);
   }
 
-  std::optional<NoisyFit<Scalar>> finish_noisy(NoisyLikelihood<Scalar>& solver) {
+  std::optional<Fit<Scalar>> finish_noisy(NoisyLikelihood<Scalar>& solver) {
     auto noisy = solver.run(search_);
     if (noisy) used_ = Refinement::noisy_likelihood;
     return noisy;

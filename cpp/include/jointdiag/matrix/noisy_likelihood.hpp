@@ -5,12 +5,6 @@
 
 namespace jointdiag::matrix {
 
-template <class Scalar>
-struct NoisyFit {
-  Fit<Scalar> fit;
-  bool explains_residual = false;
-};
-
 /// The likelihood of covariances that all hold the same sensor noise, which Pham's criterion would
 /// take for leakage. Separation solves this for its cells, so the matrices become cells.
 template <class Scalar>
@@ -23,10 +17,6 @@ class NoisyLikelihood {
                   const Estimate<Scalar>& start)
       : set_(set), state_(prepare(Eigen::Map<const Vector<double>>(weights, set.count))) {
     move_to(start);
-    const auto& cells = state_.assessment().cells;
-    const Matrix<double> steady =
-        cells.noise_gradient.cwiseAbs2().cwiseQuotient(cells.joint_precision);
-    first_coherence_ = cells.misfit + steady.sum() / set.n_pairs();
   }
 
   /// The root mean square of the next step, in standard errors.
@@ -49,7 +39,7 @@ class NoisyLikelihood {
   }
 
   /// Empty if the steps do not settle.
-  std::optional<NoisyFit<Scalar>> run(Search<Scalar>& search) {
+  std::optional<Fit<Scalar>> run(Search<Scalar>& search) {
     for (int n_steps = 1; n_steps <= 200 && std::isfinite(distance_); ++n_steps) {
       // A search that takes long may end anywhere within one standard error.
       const double negligible = search.negligible(std::clamp(0.02 * n_steps, 0.2, 1.0));
@@ -61,8 +51,7 @@ class NoisyLikelihood {
           product(state_.unmixing().template cast<Scalar>().eval(), whitener_));
       if (!estimate.is_finite()) break;
       if (may_move) search.record(estimate, run_pass(set_.head(1), estimate.rows, 1).energy);
-      if (settled || search.is_over())
-        return NoisyFit<Scalar>{{std::move(estimate), {}, settled}, explains_residual()};
+      if (settled || search.is_over()) return Fit<Scalar>{std::move(estimate), {}, settled};
       assess();
     }
     return std::nullopt;
@@ -86,13 +75,6 @@ class NoisyLikelihood {
             powers.cwiseInverse().template cast<double>(), std::nullopt, set_.n_threads};
   }
 
-  /// Whether the noise term has explained clearly more of the start's residual than one number for
-  /// each pair does by chance.
-  bool explains_residual() const {
-    const auto count = static_cast<double>(set_.count);
-    return state_.assessment().cells.misfit * (count - 2) < 0.8 * first_coherence_ * (count - 3);
-  }
-
   void move_to(const Estimate<Scalar>& estimate) {
     state_.restart(product(estimate.rows, dewhitener_).template cast<Wide>());
     assess();
@@ -106,7 +88,6 @@ class NoisyLikelihood {
   Matrix<Scalar> dewhitener_;
   separation::Refinement<Wide> state_;
   double distance_ = infinity;
-  double first_coherence_ = 0;
 };
 
 }  // namespace jointdiag::matrix
