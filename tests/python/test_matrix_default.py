@@ -102,6 +102,16 @@ def test_additive_noise_on_a_definite_set_does_not_pass_for_sensor_noise(n, coun
         assert jd.diagonalize(matrices).method == "least-squares"
 
 
+def test_complex_diagonals_whose_parts_are_both_positive():
+    rng = np.random.default_rng(0)
+    mixing = rng.standard_normal((6, 6, 2)) @ [1, 1j]
+    deviations = rng.uniform(0.3, 3, (2, 300, 6, 1))
+    signals = mixing @ (deviations * (rng.standard_normal((2, 300, 6, 200, 2)) @ [1, 1j]))
+    parts = signals @ signals.conj().mT
+    joined = jd.diagonalize(parts[0] + 1j * parts[1], structure="hermitian", tol=1e-9)
+    assert index(joined, jd.diagonalize(np.vstack(parts), tol=1e-9).mixing) < -120
+
+
 def test_options_hold_with_sensor_noise():
     matrices = noisy_covariances(6, 40, 30)[0]
     first = jd.diagonalize(matrices)
@@ -110,6 +120,7 @@ def test_options_hold_with_sensor_noise():
     assert again.n_iter <= 2
     stopped = jd.diagonalize(matrices, callback=lambda state: state.n_iter == first.n_iter - 1)
     assert stopped.n_iter == first.n_iter - 1
+    assert jd.diagonalize(matrices, tol=0).method == first.method
     weights = np.arange(40) % 3
     weighted = jd.diagonalize(matrices, weights=weights, tol=1e-10)
     repeated = jd.diagonalize(np.repeat(matrices, weights, axis=0), tol=1e-10)

@@ -40,16 +40,16 @@ class NoisyLikelihood {
 
   /// Empty if the steps do not settle.
   std::optional<Fit<Scalar>> run(Search<Scalar>& search) {
-    for (int n_steps = 1; n_steps <= 200 && std::isfinite(distance_); ++n_steps) {
+    for (int n_steps = 1; std::isfinite(distance_); ++n_steps) {
       // A search that takes long may end anywhere within one standard error.
       const double negligible = search.negligible(std::clamp(0.02 * n_steps, 0.2, 1.0));
-      const bool settled = distance_ <= negligible ||
+      const bool settled = distance_ <= std::max(negligible, 1e-8) ||
                            off_diagonal_rms(state_.assessment().leaks) <= search.tolerance();
       const bool may_move = !search.is_over();
       if (may_move) state_.advance();
       auto estimate = Estimate<Scalar>::from_rows(
           product(state_.unmixing().template cast<Scalar>().eval(), whitener_));
-      if (!estimate.is_finite()) break;
+      if (!estimate.is_finite() || (n_steps >= 200 && distance_ > 1)) break;
       if (may_move) search.record(estimate, run_pass(set_.head(1), estimate.rows, 1).energy);
       if (settled || search.is_over()) return Fit<Scalar>{std::move(estimate), {}, settled};
       assess();

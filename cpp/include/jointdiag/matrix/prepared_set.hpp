@@ -41,7 +41,7 @@ class PreparedSet {
       total += energy;
       energy_ += symmetrize(scaled, static_cast<Index>(origins_.size()) * per_matrix());
       origins_.push_back(k);
-      weights_.push_back(weight);
+      weights_.insert(weights_.end(), per_matrix(), weight);
     }
     asymmetry_ = total > 0 ? std::max(0.0, 1 - energy_ / total) : 1;
   }
@@ -53,6 +53,7 @@ class PreparedSet {
   Index per_matrix() const { return part_ == Part::hermitian_and_skew ? 2 : 1; }
   /// The position in the stack of each matrix that was kept.
   const std::vector<Index>& origins() const { return origins_; }
+  /// One for each matrix of `set`.
   const std::vector<double>& weights() const { return weights_; }
   double energy() const { return energy_; }
   /// The share of the energy that was left out.

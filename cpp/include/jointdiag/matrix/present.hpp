@@ -20,7 +20,8 @@ Matrix<Scalar> stack_diagonals(const MatrixStack<Scalar>& stack,
   for (std::size_t slot = 0; slot < prepared.origins().size(); ++slot) {
     const Index k = prepared.origins()[slot];
     const Scalar* own = &fit.moments.diagonals(0, static_cast<Index>(slot) * prepared.per_matrix());
-    const T unweighted = unit / static_cast<T>(std::sqrt(prepared.weights()[slot]));
+    const T unweighted =
+        unit / static_cast<T>(std::sqrt(prepared.weights()[slot * prepared.per_matrix()]));
     for (Index i = 0; i < set.n; ++i) {
       const Scalar skew =
           prepared.per_matrix() == 2 ? make_scalar<Scalar>(0, 1) * own[set.n + i] : 0;
