@@ -40,7 +40,6 @@ def test_default_reaches_its_target(name):
         ("Five alphabets, 20 dB", -50),
         ("Constant modulus, 20 dB", -47),
         ("QPSK, 64 samples", -30),
-        ("QPSK, coloured noise, 10 dB", -37),
         ("QPSK, 1% spikes", -50),
         ("Laplace, 1% spikes", -35),
         ("Shaped QPSK, 10 dB", -31),
@@ -53,6 +52,12 @@ def test_default_reaches_its_target(name):
 )
 def test_default_on_harder_sources(name, limit):
     assert median_index(HARDER[name]) < limit
+
+
+@quietly
+def test_default_in_coloured_noise():
+    # The draws spread over 15 dB, so their median needs many.
+    assert median_index(HARDER["QPSK, coloured noise, 10 dB"], 61) < -38
 
 
 @quietly
