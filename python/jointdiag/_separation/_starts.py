@@ -64,10 +64,13 @@ def sharpened(evidence: Evidence, start: Array) -> Array:
     outputs = start[candidates] @ evidence.sample
     outputs -= _median(outputs)[:, None]
     is_sparse = np.abs(outputs).mean(axis=1) < _SPARSE
+    if not is_sparse.any():
+        return start
     sparse, outputs = candidates[is_sparse], outputs[is_sparse]
     leaks = np.zeros((len(sparse), len(sparse)), start.dtype)
+    loudest = np.abs(outputs).argmax(axis=0)
     for j, output in enumerate(outputs):
-        active = (np.abs(output) > 1) & (np.abs(outputs).argmax(axis=0) == j)
+        active = (np.abs(output) > 1) & (loudest == j)
         if np.count_nonzero(active) > 8:
             leaks[:, j] = _median(outputs[:, active] / output[active])
     np.fill_diagonal(leaks, 0)

@@ -6,6 +6,7 @@
 #include <Eigen/QR>
 #include <optional>
 
+#include "jointdiag/core/random.hpp"
 #include "jointdiag/linalg/product.hpp"
 
 // Eigen's decompositions behind plain functions, so that each is compiled once.
@@ -95,6 +96,11 @@ Matrix<Scalar> orthonormalize(const Matrix<Scalar>& tall) {
   const Eigen::HouseholderQR<Matrix<Scalar>> qr(tall);
   qr.householderQ().applyThisOnTheLeft(basis);
   return basis;
+}
+
+template <class Scalar>
+Matrix<Scalar> random_rotation(Index n, Random& random) {
+  return orthonormalize(random.normal<Scalar>(n, n));
 }
 
 }  // namespace jointdiag

@@ -49,7 +49,8 @@ class AutomaticSolver {
     measure_all(set_, fit);
     const bool definite = all_definite(set_.head(2));
     if (definite && sensor_noise(set_, fit).is_likely && all_definite(set_)) {
-      NoisyLikelihood<Scalar> solver(set_, weights_, fit.estimate);
+      NoisyLikelihood<Scalar> solver(set_, weights_);
+      solver.start_at(fit.estimate);
       if (auto noisy = solver.distance() < 1 ? finish_noisy(solver) : std::nullopt) return noisy;
     }
     return refine_by_least_squares(set_, fit, definite, false);
@@ -90,7 +91,7 @@ class AutomaticSolver {
 
   std::optional<Fit<Scalar>> fit_with_noise(const Estimate<Scalar>& start) {
     if (!all_definite(set_)) return std::nullopt;
-    NoisyLikelihood<Scalar> solver(set_, weights_, start);
+    NoisyLikelihood<Scalar> solver(set_, weights_);
     solver.start_from_differences(start, random_, search_.aside());
     return finish_noisy(solver);
   }

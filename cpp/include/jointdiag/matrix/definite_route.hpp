@@ -44,10 +44,16 @@ double typical_divergence(const MatrixSet<Scalar>& set, const Estimate<Scalar>& 
   return *middle;
 }
 
-/// The matrices on which the first steps are taken, which only need to sort the components out.
+/// How many matrices it takes to sort the components out.
+template <class Scalar>
+Index sample_size(const MatrixSet<Scalar>& set) {
+  return std::max<Index>(12, 256 / set.n);
+}
+
+/// The matrices on which the first steps are taken.
 template <class Scalar>
 MatrixSet<Scalar> leading_sample(const MatrixSet<Scalar>& set) {
-  const Index wanted = std::max<Index>(12, 256 / set.n);
+  const Index wanted = sample_size(set);
   return set.count >= 3 * wanted ? set.head(wanted) : set;
 }
 

@@ -19,7 +19,7 @@ template <class Scalar>
 Matrix<Scalar> random_mixing(const MatrixSet<Scalar>& set, Random& random) {
   Matrix<Scalar> colouring = preconditioner(set);
   invert_in_place(colouring);
-  return product(colouring, orthonormalize(random.normal<Scalar>(set.n, set.n)));
+  return product(colouring, random_rotation<Scalar>(set.n, random));
 }
 
 /// Fits again from random mixtures until the lowest misfit has been

@@ -23,7 +23,7 @@ Matrix<Scalar> sweep_start(const MatrixSet<Scalar>& set, bool orthogonal) {
   const Vector<Real<Scalar>> energies = run_pass(set, rows, 0).diagonals.rowwise().squaredNorm();
   if (energies.minCoeff() > epsilon<Scalar>) return rows;
   Random random;
-  return product(orthonormalize(random.normal<Scalar>(set.n, set.n)), rows);
+  return product(random_rotation<Scalar>(set.n, random), rows);
 }
 
 /// Whitens the mean of the set along its principal axes.

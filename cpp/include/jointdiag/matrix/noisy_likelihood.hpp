@@ -1,5 +1,6 @@
 #pragma once
 
+#include "jointdiag/matrix/definite_route.hpp"
 #include "jointdiag/matrix/simultaneous.hpp"
 #include "jointdiag/separation/refinement.hpp"
 
@@ -13,10 +14,12 @@ class NoisyLikelihood {
 
  public:
   /// The matrices are definite, and have been scaled by the roots of their `weights`.
-  NoisyLikelihood(const MatrixSet<Scalar>& set, const double* weights,
-                  const Estimate<Scalar>& start)
-      : set_(set), state_(prepare(Eigen::Map<const Vector<double>>(weights, set.count))) {
-    move_to(start);
+  NoisyLikelihood(const MatrixSet<Scalar>& set, const double* weights)
+      : set_(set), state_(prepare(Eigen::Map<const Vector<double>>(weights, set.count))) {}
+
+  void start_at(const Estimate<Scalar>& estimate) {
+    state_.restart(product(estimate.rows, dewhitener_).template cast<Wide>());
+    assess();
   }
 
   /// The root mean square of the next step, in standard errors.
@@ -25,7 +28,7 @@ class NoisyLikelihood {
   /// Pham's optimum may have mixed sources to cancel their noise. Differences between the matrices
   /// hold no noise, so their diagonalizer is the safer start.
   void start_from_differences(const Estimate<Scalar>& start, Random& random, Search<Scalar> aside) {
-    const Index number = std::min(set_.count - 1, std::max<Index>(12, 256 / set_.n));
+    const Index number = std::min(set_.count - 1, sample_size(set_));
     Matrix<Scalar> shares =
         random.normal<Real<Scalar>>(set_.count, number + 1).template cast<Scalar>();
     shares.col(0) = roots_;
@@ -34,8 +37,8 @@ class NoisyLikelihood {
     const auto sketch = set_.like(differences);
     SimultaneousPoint<Scalar> point(sketch, start);
     descend(sketch, point, true, aside);
-    move_to(point.fit.estimate);
-    if (!std::isfinite(distance_)) move_to(start);
+    start_at(point.fit.estimate);
+    if (!std::isfinite(distance_)) start_at(start);
   }
 
   /// Empty if the steps do not settle.
@@ -73,11 +76,6 @@ class NoisyLikelihood {
     };
     return {separation::Cells<Wide>(n, weights, cell),
             powers.cwiseInverse().template cast<double>(), std::nullopt, set_.n_threads};
-  }
-
-  void move_to(const Estimate<Scalar>& estimate) {
-    state_.restart(product(estimate.rows, dewhitener_).template cast<Wide>());
-    assess();
   }
 
   void assess() { distance_ = std::sqrt(state_.assess(std::nullopt, 0)); }

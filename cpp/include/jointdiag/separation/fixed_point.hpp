@@ -75,12 +75,6 @@ double gaussian_variance(Contrast contrast) {
   return is_complex<Scalar> ? 0.04 : 0.11;
 }
 
-/// Principal directions would be a saddle point for symmetric arrays of sensors.
-template <class Scalar>
-Matrix<Scalar> random_rotation(Index n, Random& random) {
-  return orthonormalize(random.normal<Scalar>(n, n));
-}
-
 template <class Scalar>
 struct Rotation {
   Matrix<Scalar> matrix;
@@ -225,7 +219,7 @@ inline bool is_saddle(const Matrix<double>& cumulants, double weight) {
 template <class Scalar>
 Rotation<Scalar> kurtosis_start(const WhiteSample<Scalar>& white) {
   const int max_iterations = white.usual_iterations();
-  Random random;
+  Random random;  // Principal directions would be a saddle point for symmetric arrays of sensors.
   auto result = fixed_point(white, random_rotation<Scalar>(white.size(), random),
                             Contrast::kurtosis, 5e-3, max_iterations);
   if (result.converged && is_saddle(pair_cumulants(white, result.matrix), white.weight())) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "jointdiag/linalg/inverse.hpp"
+#include "jointdiag/linalg/decompositions.hpp"
 #include "jointdiag/separation/outputs.hpp"
 
 // Measures of how far outputs of about unit variance depend on each other.
@@ -40,17 +40,9 @@ Matrix<double> pair_dependence(const Whitened<Scalar>& samples, const Matrix<Sca
                                int n_threads) {
   constexpr Index parts = n_parts<Scalar>;
   const Index n = rows.rows();
+  const auto bounded = [](Floats power) { return power / (Floats::all(0.5F) + power); };
   const auto add = [&](OutputTile& tile, const View<double>& sums) {
-    for (Index i = 0; i < n; ++i) {
-      Floats total = Floats::zero();
-      for (Index t = 0; t < tile.count; t += Floats::width) {
-        const Floats power = Lanes<Scalar>::load(tile.outputs, i, t).power();
-        const Floats size = power / (Floats::all(0.5F) + power);
-        size.store(tile.work.row(i) + t);
-        total += size;
-      }
-      sums(0, i) += total.sum();
-    }
+    for (Index i = 0; i < n; ++i) sums(0, i) += tile.map_power<Scalar>(i, bounded);
     tile.add_products(tile.work, tile.work, sums.block(1, 0, n, n));
     tile.add_products(tile.outputs, tile.work, sums.block(1 + n, 0, n * parts, n));
   };
@@ -106,8 +98,7 @@ template <class Scalar>
 double mutual_information(const Whitened<Scalar>& samples, const Matrix<Scalar>& rows,
                           int n_threads) {
   const Tile<float> outputs = all_outputs(samples, rows, samples.cols, n_threads);
-  Matrix<Scalar> covariance = gram(rows);
-  double total = -0.5 * n_parts<Scalar> * invert_in_place(covariance);
+  double total = -0.5 * n_parts<Scalar> * log_abs_determinant(gram(rows));
   for (Index i = 0; i < rows.rows(); ++i)
     total += detail::entropy<Scalar>(outputs, i, samples.cols);
   return total;

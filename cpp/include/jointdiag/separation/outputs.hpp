@@ -29,6 +29,18 @@ struct OutputTile {
 
   Index padded() const { return Floats::padded(count); }
 
+  /// Writes a function of output i's power into `work`, and returns its sum. It keeps zero at zero.
+  template <class Scalar, class Function>
+  float map_power(Index i, const Function& function) {
+    Floats total = Floats::zero();
+    for (Index t = 0; t < count; t += Floats::width) {
+      const Floats value = function(Lanes<Scalar>::load(outputs, i, t).power());
+      value.store(work.row(i) + t);
+      total += value;
+    }
+    return total.sum();
+  }
+
   /// Adds the products of the leading rows of two tiles to `sums`, and leaves them in `products`.
   /// Of a tile with itself, only the lower triangle is right.
   void add_products(Tile<float>& left, Tile<float>& right, const View<double>& sums) {
@@ -94,16 +106,9 @@ template <class Scalar>
 Matrix<double> power_products(const Whitened<Scalar>& samples, const Matrix<Scalar>& unmixing,
                               int n_threads) {
   const Index n = unmixing.rows();
+  const auto same = [](Floats power) { return power; };
   const auto add = [&](OutputTile& tile, const View<double>& sums) {
-    for (Index i = 0; i < n; ++i) {
-      Floats total = Floats::zero();
-      for (Index t = 0; t < tile.count; t += Floats::width) {
-        const Floats power = Lanes<Scalar>::load(tile.outputs, i, t).power();
-        power.store(tile.work.row(i) + t);
-        total += power;
-      }
-      sums(n, i) += total.sum();
-    }
+    for (Index i = 0; i < n; ++i) sums(n, i) += tile.map_power<Scalar>(i, same);
     tile.add_products(tile.work, tile.work, sums.block(0, 0, n, n));
   };
   Matrix<double> sums = sum_over_outputs(samples, unmixing, n + 1, n + 1, n_threads, add);

@@ -1,28 +1,9 @@
 #pragma once
 
-#include <vector>
-
 #include "jointdiag/linalg/product.hpp"
+#include "jointdiag/linalg/rows.hpp"
 
 namespace jointdiag::separation {
-
-template <class Scalar>
-void normalize_rows(Matrix<Scalar>& matrix) {
-  for (Index i = 0; i < matrix.rows(); ++i) matrix.row(i).normalize();
-}
-
-template <class Scalar>
-Matrix<Scalar> take_rows(const Matrix<Scalar>& matrix, const std::vector<Index>& places) {
-  Matrix<Scalar> rows(places.size(), matrix.cols());
-  for (Index k = 0; k < rows.rows(); ++k) rows.row(k) = matrix.row(places[k]);
-  return rows;
-}
-
-template <class Scalar>
-void put_rows(const Matrix<Scalar>& rows, const std::vector<Index>& places,
-              Matrix<Scalar>& matrix) {
-  for (Index k = 0; k < rows.rows(); ++k) matrix.row(places[k]) = rows.row(k);
-}
 
 /// Scales `leaks` down to a spectral norm of about one half, so that no step can make the
 /// unmixing matrix singular, and then takes them out of it.

@@ -30,15 +30,18 @@ void thin_crowd(const WhiteSample<Scalar>& white, Rotation<Scalar>& found) {
   for (int n_idle = 0, round = 0; n_idle < 4 && round < 16 && !found.is_clear; ++round) {
     const Vector<double> before = statistics(found.matrix);
     std::vector<Index> crowd;
+    double crowd_total = 0;
     for (Index i = 0; i < white.size(); ++i) {
-      if (before[i] < 3 * gaussian_limit) crowd.push_back(i);
+      if (!(before[i] < 3 * gaussian_limit)) continue;
+      crowd.push_back(i);
+      crowd_total += before[i];
     }
     if (crowd.size() < least_crowd) break;
     const Matrix<Scalar> rows = take_rows(found.matrix, crowd);
     const WhiteSample<Scalar> part(white.samples, product(rows, white.whitener), white.n_threads);
     const auto turned = other_contrasts(part, random_rotation<Scalar>(part.size(), random));
     const Matrix<Scalar> rival = product(turned.matrix, rows);
-    const bool gains = statistics(rival).sum() > statistics(rows).sum() + 3 * gaussian_limit;
+    const bool gains = statistics(rival).sum() > crowd_total + 3 * gaussian_limit;
     if (gains) put_rows(rival, crowd, found.matrix);
     n_idle = gains ? 0 : n_idle + 1;
   }

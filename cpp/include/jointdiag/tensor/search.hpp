@@ -95,7 +95,7 @@ class Search {
     ModeMatrices<Scalar> rows = reduced_.overlaps;
     Random random(attempt);
     for (auto& matrix : rows) {
-      if (attempt > 0) matrix = orthonormalize(random.normal<Scalar>(rank_, rank_));
+      if (attempt > 0) matrix = random_rotation<Scalar>(rank_, random);
     }
     copy_leaders(structure_, rows);
     return from_diagonalizers(reduced_, std::move(rows), n_threads_);
